@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(vega VERSION 0.1.0 LANGUAGES CXX)
+
+option(VEGA_TESTS "Build the tests and benchmarks" ON)
+option(VEGA_WERROR "Treat warnings as errors" ON)
+set(VEGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/BuildSettings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/VegaPlugin.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+vega_add_folders(algorithms datasets pipesteps plugins/*)
+if(VEGA_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+  enable_testing()
+  add_subdirectory(tests)
+  vega_add_folders(benchmarks/*)
+endif()

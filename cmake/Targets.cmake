@@ -1,0 +1,60 @@
+# Shorthands for the targets of this project.
+
+# The program with its plugins, and the tests that are also run under sanitizers.
+add_custom_target(vega_product)
+add_custom_target(sanitized_tests)
+
+# Adds the folders that match the patterns and have a CMakeLists.txt. One with a file named .standalone is a
+# project of its own.
+function(vega_add_folders)
+  list(TRANSFORM ARGN APPEND /CMakeLists.txt)
+  file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    if(NOT EXISTS ${folder}/.standalone)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endfunction()
+
+# A plugin in the folder that vega searches by itself. Takes the arguments of vega_add_plugin.
+function(vega_add_builtin name)
+  vega_add_plugin(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${VEGA_PRIVATE_DIR}/plugins)
+  add_dependencies(vega_product ${name})
+endfunction()
+
+# vega_add_support(NAME SOURCES... [LINK libraries...]): code that plugins and tests share. It registers nothing.
+function(vega_add_support name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
+  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PUBLIC vega::core ${arg_LINK})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endfunction()
+
+# vega_add_test(NAME SOURCES... [FULL] [SANITIZED] [LINK libraries...] [NEEDS targets...])
+#
+# A GoogleTest program. NEEDS names the plugins and programs that it uses at run time. A FULL one runs only
+# under `./dev test --full`, which also runs the SANITIZED ones under AddressSanitizer and UBSan.
+function(vega_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "FULL;SANITIZED" "" "LINK;NEEDS")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE vega_test_support ${arg_LINK})
+  # Tests take far longer to optimise than to run.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  if(arg_NEEDS)
+    add_dependencies(${name} ${arg_NEEDS})
+  endif()
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  if(arg_FULL)
+    set_property(TEST ${name} APPEND PROPERTY LABELS full)
+  endif()
+  if(arg_SANITIZED)
+    set_property(TEST ${name} APPEND PROPERTY LABELS sanitized)
+    add_dependencies(sanitized_tests ${name})
+  endif()
+endfunction()

@@ -1,0 +1,18 @@
+configure_file(include/vega/version.hpp.in include/vega/version.hpp)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(vega_core SHARED ${sources})
+add_library(vega::core ALIAS vega_core)
+target_compile_features(vega_core PUBLIC cxx_std_20)
+target_compile_definitions(vega_core PRIVATE BOOST_DLL_USE_STD_FS)
+target_include_directories(vega_core PUBLIC include ${CMAKE_CURRENT_BINARY_DIR}/include PRIVATE src)
+target_include_directories(vega_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(vega_core
+  PUBLIC fmt::fmt
+  PRIVATE Boost::headers nlohmann_json::nlohmann_json spdlog::spdlog TBB::tbb Threads::Threads yaml-cpp::yaml-cpp
+          ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+
+add_executable(vega-manifest app/manifest_main.cpp)
+add_executable(vega::manifest ALIAS vega-manifest)
+target_link_libraries(vega-manifest PRIVATE vega::core)
+set_target_properties(vega-manifest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VEGA_PRIVATE_DIR})

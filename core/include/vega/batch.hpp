@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "vega/tensor.hpp"
+
+namespace vega {
+
+enum class Task : std::uint8_t { classification, regression };
+
+struct InputSpec {
+  std::string name;
+  DType dtype = DType::f32;
+  /// Of one sample: channels, height and width for an image, or the number of features.
+  Shape shape;
+  bool operator==(const InputSpec&) const = default;
+};
+
+/// What a model must take and give to fit a dataset.
+struct Signature {
+  std::vector<InputSpec> inputs;
+  Task task = Task::classification;
+  /// The number of classes, or of values to predict.
+  std::int64_t outputs = 0;
+  /// The names of the classes, where the data has them.
+  std::vector<std::string> labels;
+};
+
+/// The first `size` rows of each tensor count. Images lie channels-last: sample, row, column, channel.
+struct Batch {
+  std::int64_t size = 0;
+  std::vector<Tensor> inputs;
+  /// A class index (i64) for each sample, or `Signature::outputs` values (f32).
+  Tensor targets;
+};
+
+}  // namespace vega

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "vega/batch.hpp"
+#include "vega/component.hpp"
+#include "vega/rng.hpp"
+#include "vega/value.hpp"
+
+namespace vega {
+
+enum class Split : std::uint8_t { train, val, test };
+
+struct DataOptions {
+  /// The run's seed, which alone decides the splits.
+  std::uint64_t seed = 0;
+  /// A search always holds out validation data, even with `train_portion: 1`.
+  bool in_search = false;
+};
+
+struct StreamOptions {
+  /// Decides order and augmentation, with the sample's index. Derive it from the step and the epoch.
+  Rng rng{0};
+  int rank = 0;
+  int ranks = 1;
+  int threads = 1;
+};
+
+/// One pass over a split. The ranks' batches at a step are, together, the batch that one rank would get at
+/// `ranks` times the batch size. All ranks get the same number of batches; the last may be short, or even
+/// empty on some ranks. Validation and test samples come exactly once.
+class BatchStream {
+ public:
+  virtual ~BatchStream();
+  [[nodiscard]] virtual std::int64_t batch_count() const = 0;
+  /// Null after the last batch. The batch is the caller's to change until the next call.
+  virtual Batch* next() = 0;
+};
+
+/// A step's `dataset` section, checked: the dataset with its splits, transforms and batch sizes.
+class DataSource {
+ public:
+  /// Reads no more of the files than their headers, so that a pipeline can be checked at once.
+  DataSource(const ClassFactory& factory, const Value& section, const DataOptions& options);
+  ~DataSource();
+
+  /// Of the samples after their transforms.
+  [[nodiscard]] const Signature& signature() const;
+  /// Zero for a split that the data does not have.
+  [[nodiscard]] std::int64_t size(Split split) const;
+  /// For each rank.
+  [[nodiscard]] std::int64_t batch_size(Split split) const;
+
+  /// Decodes the data into `cache`, unless a process has done so, and maps it. Must precede `stream`.
+  void open(const std::filesystem::path& cache);
+  [[nodiscard]] std::unique_ptr<BatchStream> stream(Split split, const StreamOptions& options) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace vega

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "vega/metrics.hpp"
+#include "vega/search_space.hpp"
+
+namespace vega {
+
+/// Begin a trial and train it until it has had `epochs`. The runner numbers trials in order, from 0.
+struct Start {
+  Sample sample;
+  int epochs = 1;
+  /// How the sample was chosen, such as `random` or `model`. The step's log counts these.
+  std::string source;
+  /// A paused trial whose last checkpoint this one goes on from. Its epochs count toward `epochs`.
+  std::optional<TrialId> parent;
+};
+/// Go on with a paused trial until it has had `epochs` in all.
+struct Promote {
+  TrialId trial = 0;
+  int epochs = 1;
+};
+/// Nothing can be decided until a running trial reports.
+struct Wait {};
+/// Nothing is left to begin. Running trials end their turn, and `ask` is called again after each.
+struct Done {
+  std::string reason;
+};
+using Next = std::variant<Start, Promote, Wait, Done>;
+
+/// The runner has taken up a `Start`.
+struct Started {
+  TrialId trial = 0;
+  Start start;
+};
+/// A trial has had `epoch` epochs, and its rewards are finite: one for each objective, larger being better.
+struct Reported {
+  TrialId trial = 0;
+  int epoch = 0;
+  std::vector<double> rewards;
+};
+/// A trial has had the epochs that it was given, and has reported at least once.
+struct Paused {
+  TrialId trial = 0;
+};
+/// A trial will not go on, and cannot win.
+struct Dropped {
+  enum class Cause : std::uint8_t { failed, cancelled, rejected };
+  TrialId trial = 0;
+  Cause cause = Cause::failed;
+};
+/// A `Promote` is told back when the runner has taken it up.
+using TrialEvent = std::variant<Started, Promote, Reported, Paused, Dropped>;
+
+/// What an algorithm searches. It outlives the algorithm.
+struct SearchProblem {
+  const ClassFactory& factory;
+  const ParameterSpace& space;
+  std::size_t objectives = 1;
+  /// `trainer.epochs`.
+  int epochs = 1;
+  int workers = 1;
+  /// The step's own values for the searched keys, where it has any.
+  Sample configured;
+  /// The multiply-accumulates of a sample's model, or 1 where there is no model. May be empty.
+  std::function<double(const Sample&)> cost;
+  /// Whether the run ends by the clock, so that an algorithm needs no budget of its own.
+  bool time_limited = false;
+};
+
+/// The most that a search will do.
+struct SearchPlan {
+  /// The most epochs that one trial gets: the horizon of every trial's schedule.
+  int max_epochs = 1;
+  /// Bounds on the whole step, which the runner holds the algorithm to. Absent if there is none.
+  std::optional<std::int64_t> trials;
+  std::optional<std::int64_t> total_epochs;
+  /// Lines for the user on the rungs or generations.
+  std::vector<std::string> details;
+};
+
+/// Ask and tell, with no files, threads or clock. Only `tell` changes what it decides, so telling it the
+/// journal again resumes it. `objective_keys` is the runner's, and does not reach its parameters.
+class SearchAlgorithm : public Component {
+ public:
+  static constexpr std::string_view kKind = "search_algorithm";
+  using Context = SearchProblem;
+  ~SearchAlgorithm() override;
+
+  [[nodiscard]] virtual SearchPlan plan() const = 0;
+  /// The answer must depend only on `rng` and on what has been told.
+  [[nodiscard]] virtual Next ask(Rng& rng) const = 0;
+  virtual void tell(const TrialEvent& event) = 0;
+};
+
+}  // namespace vega
