@@ -9,6 +9,7 @@
 
 #include "vega/batch.hpp"
 #include "vega/component.hpp"
+#include "vega/device.hpp"
 #include "vega/graph.hpp"
 #include "vega/rng.hpp"
 
@@ -48,6 +49,8 @@ struct PlanOptions {
   bool training = true;
   /// `cpu`, or `cuda:N`.
   std::string device = "cpu";
+  /// Lets convolutions and linear layers compute in bfloat16, in an engine that `has_mixed_precision`.
+  bool mixed_precision = false;
 };
 
 /// A graph made ready to run, with its buffers. Outputs hold one row for each sample, are dense and
@@ -61,6 +64,9 @@ class Plan {
   virtual std::span<float> parameters() = 0;
   virtual std::span<float> gradients() = 0;
   virtual std::span<float> statistics() = 0;
+  /// Null for a plan in host memory. Otherwise each of the spans above is a copy, which is fetched when it is
+  /// asked for and written back at the plan's next other call.
+  virtual Device* device();
 
   /// A training pass: it updates the running statistics, and `rng` alone decides what dropout drops. Batch
   /// norm over a single value for each channel takes its variance as zero and leaves the statistics alone.
@@ -102,6 +108,9 @@ class Engine : public Component {
   /// Null from an engine that does not serve others.
   [[nodiscard]] virtual std::unique_ptr<NodeKernel> compile_node(const Graph& graph, NodeId node,
                                                                  const PlanOptions& options) const;
+  /// The GPUs that this process can see and this engine can use.
+  [[nodiscard]] virtual int gpu_count() const;
+  [[nodiscard]] virtual bool has_mixed_precision() const;
 };
 
 }  // namespace vega

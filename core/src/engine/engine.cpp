@@ -37,6 +37,13 @@ void convert(const float* from, float* to, const Shape& shape, bool to_channels_
 Plan::~Plan() = default;
 NodeKernel::~NodeKernel() = default;
 Engine::~Engine() = default;
+DeviceArray::Storage::~Storage() = default;
+SampleStore::~SampleStore() = default;
+Device::~Device() = default;
+
+Device* Plan::device() { return nullptr; }
+int Engine::gpu_count() const { return 0; }
+bool Engine::has_mixed_precision() const { return false; }
 
 std::unique_ptr<NodeKernel> Engine::compile_node(const Graph& /*graph*/, NodeId /*node*/,
                                                  const PlanOptions& /*options*/) const {
