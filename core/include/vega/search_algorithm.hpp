@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "vega/class_factory.hpp"
 #include "vega/metrics.hpp"
 #include "vega/search_space.hpp"
 
@@ -73,6 +75,8 @@ struct SearchProblem {
   std::function<double(const Sample&)> cost;
   /// Whether the run ends by the clock, so that an algorithm needs no budget of its own.
   bool time_limited = false;
+  /// The samples of `search_algorithm.initial`, which `make_search_algorithm` fills in.
+  std::vector<Sample> initial;
 };
 
 /// The most that a search will do.
@@ -98,6 +102,13 @@ class SearchAlgorithm : public Component {
   /// The answer must depend only on `rng` and on what has been told.
   [[nodiscard]] virtual Next ask(Rng& rng) const = 0;
   virtual void tell(const TrialEvent& event) = 0;
+  /// The dotted keys and values to lay over the step's config for a sample: by default, the sample itself.
+  /// `trial` has been told as started, or is absent for a probe.
+  [[nodiscard]] virtual Value settings(std::optional<TrialId> trial, const Sample& sample) const;
 };
+
+/// Creates the algorithm and gives it the parameter `initial`, a list of samples. These take the place of
+/// its first proposals, so an algorithm must learn each trial's sample from `Started`.
+std::unique_ptr<SearchAlgorithm> make_search_algorithm(ClassSpec spec, const SearchProblem& problem);
 
 }  // namespace vega

@@ -1,0 +1,3 @@
+#include "algorithms/register.hpp"
+
+VEGA_PLUGIN(registry) { vega::search::register_flat_searches(registry); }

@@ -1,0 +1,1 @@
+vega_add_builtin(search_space listed_space.cpp)

@@ -1,0 +1,1 @@
+vega_add_test(search_space_test parameter_test.cpp parameter_space_test.cpp SANITIZED NEEDS search_space)
