@@ -160,20 +160,20 @@ TensorStore::TensorStore(const Graph& graph, std::int64_t count, at::Device devi
   }
 }
 
-at::Tensor TensorStore::positions(const Batch& batch) const {
-  return wrap(batch.samples.data(), {batch.size}, at::kLong).to(inputs_[0].device());
+at::Tensor TensorStore::upload(std::span<const std::int64_t> positions) const {
+  return wrap(positions.data(), {std::ssize(positions)}, at::kLong).to(inputs_[0].device());
 }
 
-void TensorStore::put(const Batch& batch) {
+void TensorStore::put(const Batch& batch, std::span<const std::int64_t> positions) {
   const Tensors given = wrap_inputs(graph_, batch);
-  const at::Tensor rows = positions(batch);
+  const at::Tensor rows = upload(positions);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     inputs_[i].index_copy_(0, rows, in_memory_order(given[i]).to(rows.device()));
   }
 }
 
-Tensors TensorStore::take(const Batch& batch) const {
-  const at::Tensor rows = positions(batch);
+Tensors TensorStore::take(std::span<const std::int64_t> positions) const {
+  const at::Tensor rows = upload(positions);
   Tensors taken;
   for (const at::Tensor& input : inputs_) {
     const at::Tensor chosen = input.index_select(0, rows);

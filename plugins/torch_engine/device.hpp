@@ -44,11 +44,11 @@ class TensorStore final : public SampleStore {
   static std::unique_ptr<TensorStore> reserve(const Graph& graph, std::int64_t count, at::Device device);
   TensorStore(const Graph& graph, std::int64_t count, at::Device device);
 
-  void put(const Batch& batch) override;
-  [[nodiscard]] Tensors take(const Batch& batch) const;
+  void put(const Batch& batch, std::span<const std::int64_t> positions) override;
+  [[nodiscard]] Tensors take(std::span<const std::int64_t> positions) const;
 
  private:
-  [[nodiscard]] at::Tensor positions(const Batch& batch) const;
+  [[nodiscard]] at::Tensor upload(std::span<const std::int64_t> positions) const;
 
   const Graph& graph_;
   /// With their dimensions in the order of memory.

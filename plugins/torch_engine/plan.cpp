@@ -60,10 +60,12 @@ class TorchPlan final : public Plan {
     std::unique_ptr<SampleStore> reserve(std::int64_t count) override {
       return TensorStore::reserve(plan.graph_, count, plan.where_);
     }
-    void read_from(const SampleStore* chosen) override { store = dynamic_cast<const TensorStore*>(chosen); }
+    void read_from(const SampleStore& store, std::span<const std::int64_t> positions) override {
+      next_inputs = dynamic_cast<const TensorStore&>(store).take(positions);
+    }
 
     TorchPlan& plan;
-    const TensorStore* store = nullptr;
+    Tensors next_inputs;
   };
 
   void view_weights(bool training) {
@@ -98,7 +100,8 @@ class TorchPlan final : public Plan {
     statistics_.write_back();
     results_.clear();
 
-    const Tensors given = device_.store != nullptr ? device_.store->take(batch) : wrap_inputs(graph_, batch);
+    Tensors given = std::exchange(device_.next_inputs, {});
+    if (given.empty()) given = wrap_inputs(graph_, batch);
     auto next_given = given.begin();
     Tensors values(steps_.size());
     for (NodeId id = 0; id < std::ssize(steps_); ++id) {

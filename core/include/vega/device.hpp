@@ -59,8 +59,8 @@ class DeviceArray {
 class SampleStore {
  public:
   virtual ~SampleStore();
-  /// Keeps each row of `batch` under its position in `Batch::samples`.
-  virtual void put(const Batch& batch) = 0;
+  /// Keeps each row of `batch` under its position in the split.
+  virtual void put(const Batch& batch, std::span<const std::int64_t> positions) = 0;
 };
 
 /// The side of a plan that is not in host memory. Ask for the arrays anew after using the plan's spans.
@@ -73,8 +73,8 @@ class Device {
 
   /// Room for the inputs of `count` samples, or null if they do not fit.
   virtual std::unique_ptr<SampleStore> reserve(std::int64_t count) = 0;
-  /// Makes the plan take inputs from one of its own stores, by `Batch::samples`. Null ends that.
-  virtual void read_from(const SampleStore* store) = 0;
+  /// Makes the plan's next pass take its inputs from one of its own stores, in place of the batch's.
+  virtual void read_from(const SampleStore& store, std::span<const std::int64_t> positions) = 0;
 };
 
 }  // namespace vega
