@@ -8,6 +8,7 @@
 
 namespace vega {
 
+enum class Split : std::uint8_t { train, val, test };
 enum class Task : std::uint8_t { classification, regression };
 
 struct InputSpec {

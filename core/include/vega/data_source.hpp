@@ -3,15 +3,16 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "vega/batch.hpp"
 #include "vega/component.hpp"
 #include "vega/rng.hpp"
+#include "vega/schema.hpp"
 #include "vega/value.hpp"
 
 namespace vega {
-
-enum class Split : std::uint8_t { train, val, test };
 
 struct DataOptions {
   /// The run's seed, which alone decides the splits.
@@ -46,15 +47,24 @@ class DataSource {
   DataSource(const ClassFactory& factory, const Value& section, const DataOptions& options);
   ~DataSource();
 
+  /// The keys that every dataset takes beside its own.
+  static std::vector<FieldInfo> fields();
+
   /// Of the samples after their transforms.
   [[nodiscard]] const Signature& signature() const;
   /// Zero for a split that the data does not have.
   [[nodiscard]] std::int64_t size(Split split) const;
   /// For each rank.
   [[nodiscard]] std::int64_t batch_size(Split split) const;
+  /// The transforms that turn a raw sample into a model's input at test time, as a config lists them.
+  [[nodiscard]] const Value& preprocessing() const;
 
-  /// Decodes the data into `cache`, unless a process has done so, and maps it. Must precede `stream`.
-  void open(const std::filesystem::path& cache);
+  /// Decodes the data into the folder `cache`, unless a process has done so, and maps it. Must precede
+  /// `fingerprint` and `stream`.
+  void open(const std::filesystem::path& cache, int threads = 1);
+  /// A short text that changes when the decoded samples do, and not when their files are only moved.
+  [[nodiscard]] std::string fingerprint() const;
+  /// The source must outlive the stream.
   [[nodiscard]] std::unique_ptr<BatchStream> stream(Split split, const StreamOptions& options) const;
 
  private:

@@ -1,0 +1,84 @@
+#include "data/cache.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/descriptor.hpp"
+#include "vega/error.hpp"
+
+namespace vega::data {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A file is this line, the checksum of the content, padding, and the content.
+constexpr std::string_view kVersionLine = "vega cache 1\n";
+constexpr std::size_t kChecksumSize = 16;
+constexpr std::size_t kHeaderSize = 64;
+
+/// Holds until the descriptor is closed or the process ends.
+Descriptor lock(const fs::path& file) {
+  Descriptor opened(file, O_RDWR | O_CREAT);
+  while (::flock(opened.get(), LOCK_EX) != 0) {
+    if (errno != EINTR) throw_errno("lock", file.native());
+  }
+  return opened;
+}
+
+void write_filled(const fs::path& file, std::size_t size, const CacheFile::Fill& fill) {
+  const std::size_t total = kHeaderSize + size;
+  const Descriptor opened(file, O_RDWR | O_CREAT | O_TRUNC);
+  // Without reserved room, a full disk would be a bus error in the middle of `fill`.
+  errno = total > fs::space(file).available ? ENOSPC : ::posix_fallocate(opened.get(), 0, total);
+  if (errno != 0) throw_errno(fmt::format("reserve {} bytes for", total), file.native());
+  void* address = ::mmap(nullptr, total, PROT_READ | PROT_WRITE, MAP_SHARED, opened.get(), 0);
+  if (address == MAP_FAILED) throw_errno("map", file.native());
+  const auto unmap = [total](char* start) { ::munmap(start, total); };
+  const std::unique_ptr<char, decltype(unmap)> mapped(static_cast<char*>(address), unmap);
+
+  const std::span content(mapped.get() + kHeaderSize, size);
+  fill(std::as_writable_bytes(content));
+  std::ranges::copy(std::string(kVersionLine) + checksum({content.data(), size}), mapped.get());
+  if (::msync(address, total, MS_SYNC) != 0) throw_errno("write", file.native());
+}
+
+}  // namespace
+
+CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t size, const Fill& fill) {
+  const std::string stem = folder / checksum(fmt::format("{}{}\n{}", kVersionLine, size, key));
+  const fs::path file = stem + ".cache";
+  if (map_if_whole(file, size)) return;
+
+  fs::create_directories(folder);
+  const Descriptor held = lock(stem + ".lock");
+  if (map_if_whole(file, size)) return;
+  const fs::path aside = stem + ".partial";
+  try {
+    write_filled(aside, size, fill);
+  } catch (...) {
+    std::error_code ignored;
+    fs::remove(aside, ignored);
+    throw;
+  }
+  fs::rename(aside, file);
+  file_ = std::make_unique<MappedFile>(file);
+}
+
+bool CacheFile::map_if_whole(const fs::path& file, std::size_t size) {
+  std::error_code error;
+  if (fs::file_size(file, error) != kHeaderSize + size) return false;
+  file_ = std::make_unique<MappedFile>(file);
+  return file_->text().starts_with(kVersionLine);
+}
+
+std::span<const std::byte> CacheFile::content() const { return file_->bytes().subspan(kHeaderSize); }
+
+std::string CacheFile::content_checksum() const {
+  return std::string(file_->text().substr(kVersionLine.size(), kChecksumSize));
+}
+
+}  // namespace vega::data

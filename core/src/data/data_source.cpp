@@ -1,0 +1,164 @@
+#include "vega/data_source.hpp"
+
+#include <numeric>
+#include <optional>
+#include <stdexcept>
+
+#include "data/chain.hpp"
+#include "data/holdout.hpp"
+#include "data/section.hpp"
+#include "data/store.hpp"
+#include "data/stream.hpp"
+
+namespace vega {
+
+using data::BySplit;
+using data::kSplits;
+
+struct DataSource::State {
+  State(const ClassFactory& factory, const Value& given, const DataOptions& options)
+      : options(options),
+        section(factory, given),
+        dataset(section.create_dataset()),
+        outline(section, *dataset) {
+    const DatasetDefaults defaults = dataset->defaults();
+    plan_splits();
+    const std::int64_t train_batch = section.keys(Split::train).batch_size.value_or(defaults.batch_size);
+    for (const Split split : kSplits) {
+      batch_sizes[split] = section.keys(split).batch_size.value_or(train_batch);
+      add_chains(factory, split, defaults.transforms);
+    }
+  }
+
+  void plan_splits() {
+    constexpr double kDefaultPortion = 0.9;
+    const data::LoaderKeys& keys = section.keys(Split::train);
+    const bool portion_counts = keys.train_portion && !(*keys.train_portion == 1 && options.in_search);
+    const bool own_val = !portion_counts && outline.sizes[Split::val] > 0;
+    const double portion = portion_counts ? *keys.train_portion : (own_val ? 1 : kDefaultPortion);
+
+    const std::int64_t count = outline.sizes[Split::train];
+    const std::int64_t used = std::min(count, keys.limit.value_or(count));
+    if (used < (portion < 1 ? 2 : 1)) {
+      throw InputError(section.origin_of(used < count ? "limit" : "data_path"), "{}",
+                       used == 0 ? "the data has no training samples"
+                                 : "one training sample is too few to hold some out for validation");
+    }
+    holdout = data::plan_holdout(count, used, portion);
+    sizes = {{holdout.train, own_val ? outline.sizes[Split::val] : holdout.val, outline.sizes[Split::test]}};
+  }
+
+  /// Validation and test without a list follow each other, then training, so that all are scaled alike.
+  [[nodiscard]] const Value& transforms_for(Split split, const Value& fallback) const {
+    const Split sibling = split == Split::train ? split : (split == Split::val ? Split::test : Split::val);
+    for (const Split source : {split, sibling, Split::train}) {
+      if (!section.keys(source).transforms.is_null()) return section.keys(source).transforms;
+    }
+    return fallback;
+  }
+
+  void add_chains(const ClassFactory& factory, Split split, const Value& default_transforms) {
+    const bool augment = split == Split::train || !section.own(split, "transforms").is_null();
+    const Value& transforms = transforms_for(split, default_transforms);
+    for (const InputSpec& input : outline.signature.inputs) {
+      chains[split].emplace_back(factory, input, chains[split].empty() ? transforms : Value(), augment);
+    }
+    if (split == Split::train) {
+      signature = outline.signature;
+      for (std::size_t i = 0; i < signature.inputs.size(); ++i)
+        signature.inputs[i] = chains[split][i].output();
+    } else if (chains[split][0].output() != signature.inputs[0]) {
+      throw InputError(transforms.origin(), "these transforms give {} samples of {}, but training has {}",
+                       data::name_of(split), to_string(chains[split][0].output().shape),
+                       to_string(signature.inputs[0].shape));
+    }
+  }
+
+  [[nodiscard]] const data::Store& opened() const {
+    if (!store) throw std::logic_error("the data source has not been opened");
+    return *store;
+  }
+
+  void open_turns(const std::filesystem::path& cache) {
+    const std::size_t count = outline.sizes[Split::train];
+    const std::string key = fmt::format("turns {} {}", store->fingerprint(), options.seed);
+    turns.emplace(cache, key, count * sizeof(std::int32_t), [&](std::span<std::byte> content) {
+      const auto* labels = reinterpret_cast<const std::int64_t*>(store->columns(Split::train).back().data);
+      data::draw_turns({labels, signature.task == Task::classification ? count : 0},
+                       Rng(options.seed).derive("holdout"),
+                       {reinterpret_cast<std::int32_t*>(content.data()), count});
+    });
+  }
+
+  [[nodiscard]] bool is_drawn(Split split) const { return split != Split::test && holdout.val > 0; }
+
+  [[nodiscard]] std::vector<std::int32_t> indices(Split split) const {
+    if (is_drawn(split)) {
+      const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
+      return data::members({first, first + outline.sizes[Split::train]}, holdout, split == Split::val);
+    }
+    std::vector<std::int32_t> all(sizes[split]);
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
+
+  void arrange_for_training(std::vector<std::int32_t>& order, const StreamOptions& stream) const {
+    const data::LoaderKeys& keys = section.keys(Split::train);
+    if (keys.shuffle) stream.rng.derive("order").shuffle(order);
+    const std::size_t step = batch_sizes[Split::train] * stream.ranks;
+    const std::size_t left_over = order.size() > step ? order.size() % step : 0;
+    // Batch normalisation cannot train on a batch of one.
+    if (keys.drop_last || left_over == 1) order.resize(order.size() - left_over);
+  }
+
+  DataOptions options;
+  data::Section section;
+  std::unique_ptr<Dataset> dataset;
+  data::Outline outline;
+  data::Holdout holdout;
+  BySplit<std::int64_t> sizes;
+  BySplit<std::int64_t> batch_sizes;
+  BySplit<std::vector<data::Chain>> chains;
+  Signature signature;
+  std::optional<data::Store> store;
+  std::optional<data::CacheFile> turns;
+};
+
+DataSource::DataSource(const ClassFactory& factory, const Value& section, const DataOptions& options)
+    : state_(std::make_unique<State>(factory, section, options)) {}
+
+DataSource::~DataSource() = default;
+
+std::vector<FieldInfo> DataSource::fields() {
+  data::LoaderKeys keys;
+  Schema schema;
+  keys.describe(schema);
+  return schema.fields();
+}
+
+const Signature& DataSource::signature() const { return state_->signature; }
+std::int64_t DataSource::size(Split split) const { return state_->sizes[split]; }
+std::int64_t DataSource::batch_size(Split split) const { return state_->batch_sizes[split]; }
+const Value& DataSource::preprocessing() const { return state_->chains[Split::test][0].listed(); }
+std::string DataSource::fingerprint() const { return state_->opened().fingerprint(); }
+
+void DataSource::open(const std::filesystem::path& cache, int threads) {
+  if (!state_->store) state_->store.emplace(state_->section, state_->outline, cache, threads);
+  if (!state_->turns && state_->holdout.val > 0) state_->open_turns(cache);
+}
+
+std::unique_ptr<BatchStream> DataSource::stream(Split split, const StreamOptions& options) const {
+  if (options.rank < 0 || options.rank >= options.ranks) {
+    throw std::logic_error(fmt::format("there is no rank {} among {}", options.rank, options.ranks));
+  }
+  const State& state = *state_;
+  data::Pass pass{.signature = state.signature,
+                  .chains = state.chains[split],
+                  .columns = state.opened().columns(state.is_drawn(split) ? Split::train : split),
+                  .order = state.indices(split),
+                  .batch_size = state.batch_sizes[split]};
+  if (split == Split::train) state.arrange_for_training(pass.order, options);
+  return data::make_stream(std::move(pass), options);
+}
+
+}  // namespace vega

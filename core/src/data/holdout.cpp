@@ -1,0 +1,82 @@
+#include "data/holdout.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+
+namespace vega::data {
+namespace {
+
+std::int64_t held_out_of(std::int64_t count, double portion) {
+  if (portion >= 1) return 0;
+  // The margin keeps 0.29 of 100 from coming out as 28.
+  const auto kept = static_cast<std::int64_t>(std::floor((portion * static_cast<double>(count)) + 1e-6));
+  return count - std::clamp<std::int64_t>(kept, 1, count - 1);
+}
+
+/// Orders `items` at random, but so that every start of the result is spread evenly over their former order:
+/// each half is ordered so, and the two are dealt alternately, with a toss for each pair.
+void spread(std::span<std::int32_t> items, std::span<std::int32_t> spare, Rng& rng) {
+  if (items.size() < 2) return;
+  const std::size_t middle = (items.size() + rng.below(2)) / 2;
+  const auto left = items.first(middle);
+  const auto right = items.subspan(middle);
+  spread(left, spare, rng);
+  spread(right, spare, rng);
+  // The odd item out goes anywhere, so that the longer half is no less likely to come early.
+  const std::size_t pairs = items.size() / 2;
+  const std::size_t odd_turn = items.size() % 2 == 0 ? pairs + 1 : rng.below(pairs + 1);
+  auto from_left = left.begin();
+  auto from_right = right.begin();
+  auto out = spare.begin();
+  for (std::size_t pair = 0; pair <= pairs; ++pair) {
+    if (pair == odd_turn) *out++ = left.size() > right.size() ? *from_left++ : *from_right++;
+    if (pair == pairs) break;
+    const std::int64_t toss = rng.below(2);
+    out[toss] = *from_left++;
+    out[1 - toss] = *from_right++;
+    out += 2;
+  }
+  std::copy(spare.begin(), out, items.begin());
+}
+
+}  // namespace
+
+Holdout plan_holdout(std::int64_t count, std::int64_t used, double portion) {
+  const std::int64_t val = held_out_of(used, portion);
+  return {.reserved = held_out_of(count, portion), .train = used - val, .val = val};
+}
+
+void draw_turns(std::span<const std::int64_t> labels, Rng rng, std::span<std::int32_t> turns) {
+  std::map<std::int64_t, std::vector<std::int32_t>> classes;
+  for (std::int32_t index = 0; index < std::ssize(turns); ++index) {
+    classes[labels.empty() ? 0 : labels[index]].push_back(index);
+  }
+  // A sample's place in its class as a fraction, a toss to settle ties between classes, and its index.
+  std::vector<std::tuple<double, std::uint64_t, std::int32_t>> queue;
+  queue.reserve(turns.size());
+  std::vector<std::int32_t> spare(turns.size());
+  for (auto& [label, samples] : classes) {
+    spread(samples, spare, rng);
+    for (std::size_t place = 0; place < samples.size(); ++place) {
+      const double fraction = (static_cast<double>(place) + 0.5) / static_cast<double>(samples.size());
+      queue.emplace_back(fraction, rng.next(), samples[place]);
+    }
+  }
+  std::ranges::sort(queue);
+  for (std::int32_t turn = 0; turn < std::ssize(queue); ++turn) turns[std::get<2>(queue[turn])] = turn;
+}
+
+std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Holdout& holdout,
+                                  bool held_out) {
+  std::vector<std::int32_t> indices(held_out ? holdout.val : holdout.train);
+  std::size_t found = 0;
+  for (std::int32_t index = 0; found < indices.size() && index < std::ssize(turns); ++index) {
+    indices[found] = index;
+    found += static_cast<std::size_t>((turns[index] < holdout.reserved) == held_out);
+  }
+  return indices;
+}
+
+}  // namespace vega::data

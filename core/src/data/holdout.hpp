@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "vega/rng.hpp"
+
+namespace vega::data {
+
+/// How the training data is divided. It is known from the settings and the number of samples alone.
+struct Holdout {
+  /// How many of all the samples lie on the validation side, whatever the limit.
+  std::int64_t reserved = 0;
+  /// How many of each side are used.
+  std::int64_t train = 0;
+  std::int64_t val = 0;
+};
+
+/// `used` of `count` samples are used. Below a `portion` of 1 there must be two, and each side gets one or
+/// more.
+Holdout plan_holdout(std::int64_t count, std::int64_t used, double portion);
+
+/// Gives each sample its turn to be held out. The samples whose turn is below any number hold each class in
+/// proportion and are spread evenly through the data, so one order serves every portion and limit.
+/// Without `labels` all samples are of one class.
+void draw_turns(std::span<const std::int64_t> labels, Rng rng, std::span<std::int32_t> turns);
+
+/// The indices of the samples that one side uses: its first ones.
+std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Holdout& holdout, bool held_out);
+
+}  // namespace vega::data

@@ -1,0 +1,28 @@
+// The out-of-line members of the data interfaces.
+
+#include "data/rescale.hpp"
+#include "vega/data_source.hpp"
+#include "vega/dataset.hpp"
+#include "vega/transform.hpp"
+
+namespace vega {
+
+BatchStream::~BatchStream() = default;
+Dataset::~Dataset() = default;
+Transform::~Transform() = default;
+Augmentation::~Augmentation() = default;
+Rescaling::~Rescaling() = default;
+
+std::optional<Value> Augmentation::stand_in(const ImageFormat& /*input*/) const { return Value::List{}; }
+
+ImageFormat Rescaling::output(const ImageFormat& input) const {
+  return data::FusedRescaling(input.channels).output(input);
+}
+
+void Rescaling::apply(const ImageIn& in, const ImageOut& out, Rng& rng) const {
+  data::FusedRescaling alone(in.channels);
+  alone.append(lines(in));
+  alone.apply(in, out, rng);
+}
+
+}  // namespace vega

@@ -1,0 +1,1 @@
+vega_add_builtin(vega_datasets plugin.cpp synthetic.cpp)

@@ -1,0 +1,3 @@
+#include "datasets/datasets.hpp"
+
+VEGA_PLUGIN(registry) { vega::datasets::add_synthetic(registry); }
