@@ -1,0 +1,91 @@
+// Vector helpers, compiled once for each target.
+#if defined(VEGA_KERNELS_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef VEGA_KERNELS_VECTORS_INL
+#undef VEGA_KERNELS_VECTORS_INL
+#else
+#define VEGA_KERNELS_VECTORS_INL
+#endif
+
+#include "targets.hpp"
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+
+#include "vega/kernels/simd.hpp"
+
+// Loops over arrays of vectors must unroll fully, or the arrays stay in memory.
+#define VEGA_UNROLL _Pragma("GCC unroll 16")
+
+HWY_BEFORE_NAMESPACE();
+namespace vega::kernels::HWY_NAMESPACE::simd {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+template <Index kCount>
+using Vectors = std::array<Vector, kCount>;
+
+inline constexpr Floats kFloats;
+inline constexpr Index kLanes = hn::MaxLanes(kFloats);
+inline constexpr Index kRegisters = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
+
+HWY_INLINE Vector zero() { return hn::Zero(kFloats); }
+HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE Vector load(const float* from) { return hn::LoadU(kFloats, from); }
+HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, kFloats, to); }
+
+template <Index kCount>
+HWY_INLINE Vectors<kCount> filled(Vector value) {
+  Vectors<kCount> vectors;
+  VEGA_UNROLL
+  for (Index i = 0; i < kCount; ++i) vectors[i] = value;
+  return vectors;
+}
+
+/// Reads at most `count` floats; the other lanes are zero.
+HWY_INLINE Vector load_up_to(const float* from, Index count) {
+  return count >= kLanes ? load(from) : hn::LoadN(kFloats, from, static_cast<std::size_t>(count));
+}
+
+HWY_INLINE void store_up_to(Vector value, float* to, Index count) {
+  if (count >= kLanes) {
+    store(value, to);
+  } else {
+    hn::StoreN(value, kFloats, to, static_cast<std::size_t>(count));
+  }
+}
+
+HWY_INLINE bool inside(Index position, Index size) {
+  return static_cast<std::size_t>(position) < static_cast<std::size_t>(size);
+}
+
+/// Walks over the cells of consecutive grids without dividing at each step.
+struct GridWalk {
+  Index height;
+  Index width;
+  Index x;
+  Index y;
+  Index image;
+
+  GridWalk(Index first, Index rows, Index columns)
+      : height(rows),
+        width(columns),
+        x(first % columns),
+        y(first / columns % rows),
+        image(first / columns / rows) {}
+
+  HWY_INLINE void advance() {
+    if (++x < width) return;
+    x = 0;
+    if (++y < height) return;
+    y = 0;
+    ++image;
+  }
+};
+
+}  // namespace vega::kernels::HWY_NAMESPACE::simd
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,58 @@
+// Turns a list of steps into phases, and gives every buffer its memory.
+//
+// A phase takes a few samples at a time through all of its steps, so that what one step writes is still in
+// the cache when the next reads it. A buffer that no other phase needs never exists for the whole batch.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <span>
+
+#include "step.hpp"
+
+namespace vega::native {
+
+/// Steps in order, and the buffers that they name.
+struct Program {
+  std::deque<Buffer> buffers;
+  std::deque<Step> steps;
+  std::size_t backward_begin = 0;  ///< The steps from here on are the backward pass.
+};
+
+struct Phase {
+  std::vector<Step*> steps;
+  Index slice_samples = 1;
+  Index workers = 1;
+};
+
+class Schedule {
+ public:
+  Schedule(Program program, Index max_batch, Team& team);
+
+  /// Floats of memory that `bind` needs.
+  [[nodiscard]] Index memory_size() const { return memory_size_; }
+  void bind(float* memory);
+
+  void run_forward(Index batch) { run(std::span(phases_).first(backward_begin_), batch); }
+  void run_backward(Index batch) { run(std::span(phases_).subspan(backward_begin_), batch); }
+
+ private:
+  struct Placement {
+    Area* area;
+    Index offset;
+  };
+
+  void form_phases(std::size_t begin, std::size_t end);
+  void place_memory();
+  void run(std::span<const Phase> phases, Index batch);
+
+  Program program_;
+  Index max_batch_;
+  Team* team_;
+  std::vector<Phase> phases_;
+  std::size_t backward_begin_ = 0;
+  std::vector<Placement> placements_;
+  Index memory_size_ = 0;
+};
+
+}  // namespace vega::native

@@ -1,0 +1,30 @@
+// The sizes behind the fixed rules that pick kernels and block them. All count floats, and suit a core with
+// 0.5 to 2 MiB of second-level cache. They do not follow the machine, so that results do not either.
+#pragma once
+
+#include "vega/kernels/simd.hpp"
+
+namespace vega::native {
+
+using kernels::Index;
+
+/// A slice holds as many samples as keep its largest buffer to this.
+inline constexpr Index kSliceFloats = 16 << 10;
+/// A step that wants more samples may grow that buffer to this; past it, the step starts a phase.
+inline constexpr Index kLargestSliceFloats = 64 << 10;
+/// The prepared weights that the steps of one phase may hold together.
+inline constexpr Index kResidentFloats = 128 << 10;
+/// A layer with more prepared weights than this prepares each panel just before use.
+inline constexpr Index kStreamedFloats = 256 << 10;
+/// The patches, or transformed tiles, that a convolution works on at a time.
+inline constexpr Index kBlockFloats = 32 << 10;
+inline constexpr Index kStreamedBlockFloats = 1280 << 10;
+/// The fewest rows that repay loading a panel of weights.
+inline constexpr Index kBlockRows = 24;
+inline constexpr Index kStreamedBlockRows = 256;
+
+/// Multiply-accumulates that repay waking another thread, and that take as long as moving a float.
+inline constexpr Index kWorkPerThread = 1 << 20;
+inline constexpr Index kWorkPerFloatMoved = 4;
+
+}  // namespace vega::native
