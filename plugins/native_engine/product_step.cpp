@@ -69,7 +69,8 @@ class Products {
                        .a = lowering_->left(block),
                        .b = weights.read_only(),
                        .c = result,
-                       .count = shape_.matrices});
+                       .count = shape_.matrices,
+                       .lookahead = block.slice.lookahead});
     lowering_->deliver(block, panel, result.read_only());
   }
 
@@ -84,7 +85,8 @@ class Products {
                        .c = gradient,
                        .count = shape_.matrices,
                        .transpose_a = true,
-                       .accumulate = add});
+                       .accumulate = add,
+                       .lookahead = block.slice.lookahead});
   }
 
   std::shared_ptr<const Lowering> lowering_;

@@ -75,15 +75,42 @@ std::vector<Life> find_lives(std::span<const Phase> phases) {
   return lives;
 }
 
+void find_streams(Phase& phase) {
+  Index floats = 0;
+  Index work = 1;
+  for (const Step* step : phase.steps) {
+    work += step->work;
+    for_each_buffer(*step, [&](const Buffer& buffer) {
+      if (buffer.local || std::ranges::count(phase.streams, &buffer) > 0) return;
+      phase.streams.push_back(&buffer);
+      floats += buffer.sample_size();
+    });
+  }
+  if (floats * phase.slice_samples > kLookaheadFloats) phase.streams.clear();
+  phase.floats_per_product = static_cast<float>(floats) / static_cast<float>(work);
+}
+
 void run_share(const Phase& phase, Index worker, Share share) {
   for (const Step* step : phase.steps) {
     if (step->open) step->open(*step, worker);
   }
   const Index slices = kernels::divide_up(share.count, phase.slice_samples);
+  std::vector<std::span<const float>> ranges;
   for (Index i = 0; i < slices; ++i) {
+    ranges.clear();
+    if (i + 1 < slices && kLook) {
+      const Share next(share.count, slices, i + 1);
+      for (const Buffer* buffer : phase.streams)
+        ranges.emplace_back(buffer->at({.first = share.first + next.first}),
+                            next.count * buffer->sample_size());
+    }
+    kernels::Lookahead lookahead{.ranges = ranges, .floats_per_product = phase.floats_per_product};
     const Share part(share.count, slices, i);
-    const Slice slice{
-        .first = share.first + part.first, .count = part.count, .worker = worker, .opening = i == 0};
+    const Slice slice{.first = share.first + part.first,
+                      .count = part.count,
+                      .worker = worker,
+                      .opening = i == 0,
+                      .lookahead = ranges.empty() ? nullptr : &lookahead};
     for (const Step* step : phase.steps) step->run(*step, slice);
   }
   for (const Step* step : phase.steps) {
@@ -99,6 +126,7 @@ Schedule::Schedule(Program program, Index max_batch, Team& team)
   backward_begin_ = phases_.size();
   form_phases(program_.backward_begin, program_.steps.size());
   place_memory();
+  for (Phase& phase : phases_) find_streams(phase);
 }
 
 void Schedule::form_phases(std::size_t begin, std::size_t end) {

@@ -23,6 +23,8 @@ struct Phase {
   std::vector<Step*> steps;
   Index slice_samples = 1;
   Index workers = 1;
+  std::vector<const Buffer*> streams;  ///< The buffers that it does not hold in the cache.
+  float floats_per_product = 0;
 };
 
 class Schedule {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "vega/kernels/simd.hpp"
+#include "vega/kernels/gemm.hpp"
 
 namespace vega::native {
 
@@ -19,7 +19,8 @@ struct Slice {
   Index first = 0;
   Index count = 0;
   Index worker = 0;
-  bool opening = true;  ///< The worker's first slice in this phase.
+  bool opening = true;                      ///< The worker's first slice in this phase.
+  kernels::Lookahead* lookahead = nullptr;  ///< What its next slice will touch.
 };
 
 /// Memory that the schedule hands out, with a part for each worker.

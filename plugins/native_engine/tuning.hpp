@@ -12,12 +12,15 @@ using kernels::Index;
 inline constexpr Index kSliceFloats = 16 << 10;
 /// A step that wants more samples may grow that buffer to this; past it, the step starts a phase.
 inline constexpr Index kLargestSliceFloats = 64 << 10;
+/// The most that is fetched for the next slice while the present one is at work.
+inline constexpr Index kLookaheadFloats = 128 << 10;
+inline constexpr Index kLook = 1;
 /// The prepared weights that the steps of one phase may hold together.
 inline constexpr Index kResidentFloats = 128 << 10;
 /// A layer with more prepared weights than this prepares each panel just before use.
 inline constexpr Index kStreamedFloats = 256 << 10;
 /// The patches, or transformed tiles, that a convolution works on at a time.
-inline constexpr Index kBlockFloats = 32 << 10;
+inline constexpr Index kBlockFloats = 16 << 10;
 inline constexpr Index kStreamedBlockFloats = 1280 << 10;
 /// The fewest rows that repay loading a panel of weights.
 inline constexpr Index kBlockRows = 24;

@@ -34,25 +34,76 @@ HWY_INLINE Vectors<kLanes> load_transposed(Rows<const float> from, Index rows, I
   return square;
 }
 
-// Calls `visit(patch, image, top, left)` with the corner of each patch, which may lie in the padding.
-template <class Job, class Visit>
-HWY_INLINE void for_each_patch(const Job& job, Visit visit) {
-  GridWalk at(job.first, job.output_height, job.output_width);
-  for (Index i = 0; i < job.count; ++i, at.advance()) {
-    visit(job.patches.data + i * job.patches.pitch, at.image, at.y * job.down.stride - job.down.padding,
-          at.x * job.across.stride - job.across.padding);
+// Writes up to a vector too much to each row, which the next part of the patch overwrites.
+HWY_INLINE void copy_spilling(Rows<const float> from, Rows<float> to, Index rows, Index columns) {
+  const Index whole = columns / kLanes * kLanes;
+  for (Index row = 0; row < rows && whole > 0; ++row) {
+    for (Index i = 0; i < whole; i += kLanes)
+      store(load(from.data + row * from.pitch + i), to.data + row * to.pitch + i);
+  }
+  for (Index row = 0; row < rows && whole < columns; ++row) {
+    store(load_up_to(from.data + row * from.pitch + whole, columns - whole),
+          to.data + row * to.pitch + whole);
   }
 }
 
-// Both may write up to a vector too much, which the next run overwrites.
-HWY_INLINE void copy_run(const float* from, float* to, Index count) {
-  Index i = 0;
-  for (; i + kLanes <= count; i += kLanes) store(load(from + i), to + i);
-  if (i < count) store(load_up_to(from + i, count - i), to + i);
+HWY_INLINE void clear_spilling(Rows<float> to, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    for (Index i = 0; i < columns; i += kLanes) store(zero(), to.data + row * to.pitch + i);
+  }
 }
 
-HWY_INLINE void clear_run(float* to, Index count) {
-  for (Index i = 0; i < count; i += kLanes) store(zero(), to + i);
+// Calls `covered(pixels, patches, rows, columns)` and `padded(patches, rows, columns)` for the parts of the
+// patches in and outside the images, in the order of the filter's taps. A call serves one tap of many patches
+// of an output row, or a whole row of taps where their pixels adjoin.
+template <class Pixel, class Patch, class Covered, class Padded>
+HWY_INLINE void for_each_part(const Patches<Pixel, Patch>& job, Covered covered, Padded padded) {
+  const Slide across = job.across;
+  const Index row_size = across.size * job.channels;
+  const bool adjoining = job.images.pitch == job.channels && across.dilation == 1;
+  // The output columns whose patches need no padding at the sides.
+  const Index inner_begin = divide_up(across.padding, across.stride);
+  const Index inner_end = (job.images.width + across.padding - across.span() + across.stride) / across.stride;
+
+  GridWalk at(job.first, job.output_height, job.output_width);
+  for (Index done = 0; done < job.count; at.advance()) {
+    const Index begin = at.x;
+    const Index end = std::min(job.output_width, begin + job.count - done);
+    const Index low = std::clamp(inner_begin, begin, end);
+    const Index high = std::clamp(inner_end, low, end);
+    for (Index i = 0; i < job.down.size; ++i) {
+      const Index y = at.y * job.down.stride - job.down.padding + i * job.down.dilation;
+      const auto source = [&](Index x, Index tap) {
+        return x * across.stride - across.padding + tap * across.dilation;
+      };
+      const auto pixels = [&](Index x, Index tap) {
+        return Rows<Pixel>{job.images.pixel(at.image, y, source(x, tap)), across.stride * job.images.pitch};
+      };
+      const auto patches = [&](Index x, Index tap) {
+        const Index pitch = job.patches.pitch;
+        return Rows<Patch>{job.patches.data + (done + x - begin) * pitch + i * row_size + tap * job.channels,
+                           pitch};
+      };
+      if (!inside(y, job.images.height)) {
+        padded(patches(begin, 0), end - begin, row_size);
+        continue;
+      }
+      for (Index tap = 0; tap < (adjoining ? 1 : across.size) && low < high; ++tap) {
+        covered(pixels(low, tap), patches(low, tap), high - low, adjoining ? row_size : job.channels);
+      }
+      for (Index x = begin == low ? high : begin; x < end; x = x + 1 == low ? high : x + 1) {
+        for (Index tap = 0; tap < across.size; ++tap) {
+          if (inside(source(x, tap), job.images.width)) {
+            covered(pixels(x, tap), patches(x, tap), 1, job.channels);
+          } else {
+            padded(patches(x, tap), 1, job.channels);
+          }
+        }
+      }
+    }
+    done += end - begin;
+    at.x = end - 1;
+  }
 }
 
 }  // namespace
@@ -96,46 +147,21 @@ void transpose(const Copy& argument) {
 }
 
 void gather_patches(const GatherPatches& argument) {
-  const GatherPatches job = argument;
-  const Index run = job.across.size * job.channels;
-  const bool contiguous = job.images.pitch == job.channels && job.across.dilation == 1;
-  for_each_patch(job, [&](float* patch, Index image, Index top, Index left) HWY_ATTR {
-    const bool one_run = contiguous && left >= 0 && left + job.across.size <= job.images.width;
-    for (Index i = 0; i < job.down.size; ++i, patch += run) {
-      const Index y = top + i * job.down.dilation;
-      if (!inside(y, job.images.height)) {
-        clear_run(patch, run);
-      } else if (one_run) {
-        copy_run(job.images.pixel(image, y, left), patch, run);
-      } else {
-        for (Index j = 0; j < job.across.size; ++j) {
-          const Index x = left + j * job.across.dilation;
-          if (inside(x, job.images.width)) {
-            copy_run(job.images.pixel(image, y, x), patch + j * job.channels, job.channels);
-          } else {
-            clear_run(patch + j * job.channels, job.channels);
-          }
-        }
-      }
-    }
-  });
+  for_each_part(
+      GatherPatches(argument),
+      [](Rows<const float> from, Rows<float> to, Index rows, Index columns)
+          HWY_ATTR { copy_spilling(from, to, rows, columns); },
+      [](Rows<float> to, Index rows, Index columns) HWY_ATTR { clear_spilling(to, rows, columns); });
 }
 
 void scatter_patches(const ScatterPatches& argument) {
-  const ScatterPatches job = argument;
-  for_each_patch(job, [&](const float* patch, Index image, Index top, Index left) HWY_ATTR {
-    for (Index i = 0; i < job.down.size; ++i) {
-      const Index y = top + i * job.down.dilation;
-      for (Index j = 0; j < job.across.size; ++j, patch += job.channels) {
-        const Index x = left + j * job.across.dilation;
-        if (!inside(y, job.images.height) || !inside(x, job.images.width)) continue;
-        float* pixel = job.images.pixel(image, y, x);
-        for (Index c = 0; c < job.channels; c += kLanes) {
-          store(hn::Add(load(pixel + c), load(patch + c)), pixel + c);
-        }
-      }
+  const auto add = [](Rows<float> to, Rows<const float> from, Index rows, Index columns) HWY_ATTR {
+    for (Index row = 0; row < rows; ++row, to.data += to.pitch, from.data += from.pitch) {
+      for (Index i = 0; i < columns; i += kLanes)
+        store(hn::Add(load(to.data + i), load(from.data + i)), to.data + i);
     }
-  });
+  };
+  for_each_part(ScatterPatches(argument), add, [](Rows<const float>, Index, Index) {});
 }
 
 }  // namespace vega::kernels::HWY_NAMESPACE::simd

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index kMaxVectors = kRegisters / 8;
 constexpr Index kDepthBlock = 256;
+constexpr Index kMostLinesAtOnce = 32;
 
 // One matrix product, consumed from its first row to its last.
 struct Cursor {
@@ -27,7 +28,20 @@ struct Cursor {
   Index rows;
   Index depth;
   bool accumulate;
+  Lookahead* lookahead;
+  Index fetched_per_block;
 };
+
+HWY_INLINE void fetch(Lookahead& ahead, Index floats) {
+  if (ahead.ranges.empty()) return;
+  const std::span<const float> range = ahead.ranges.front();
+  const Index end = std::min(ahead.position + floats, std::ssize(range));
+  for (Index i = ahead.position; i < end; i += Lookahead::kLine) __builtin_prefetch(&range[i], 0, 2);
+  ahead.position = end;
+  if (end < std::ssize(range)) return;
+  ahead.ranges = ahead.ranges.subspan(1);
+  ahead.position = 0;
+}
 
 // The micro-kernel: a block of `c` stays in registers for the whole depth.
 template <Index kRows, Index kVectors>
@@ -67,6 +81,7 @@ HWY_INLINE void multiply_block(const Cursor& at) {
 template <Index kRows, Index kVectors>
 HWY_INLINE void multiply_rows(Cursor at) {
   for (; at.rows >= kRows; at.rows -= kRows) {
+    if (at.lookahead != nullptr) fetch(*at.lookahead, at.fetched_per_block);
     multiply_block<kRows, kVectors>(at);
     at.a += kRows * at.a_row_stride;
     at.c += kRows * at.c_pitch;
@@ -83,19 +98,24 @@ HWY_NOINLINE void multiply_panel(const Product& p) {
   const Index depth_stride = p.transpose_a ? p.a.pitch : 1;
   const Index depth_block =
       p.depth <= kDepthBlock ? p.depth : divide_up(p.depth, divide_up(p.depth, kDepthBlock));
+  constexpr Index kRows = kVectors == kMaxVectors ? 6 : 8;
+  const float pace = p.lookahead != nullptr ? p.lookahead->floats_per_product : 0;
+  const auto wanted = static_cast<Index>(pace * static_cast<float>(kRows * kVectors * kLanes * depth_block));
+  const Index fetched = std::min(round_up(wanted + 1, Lookahead::kLine), kMostLinesAtOnce * Lookahead::kLine);
   for (Index matrix = 0; matrix < p.count; ++matrix) {
     for (Index done = 0; done < p.depth; done += depth_block) {
-      multiply_rows<kVectors == kMaxVectors ? 6 : 8, kVectors>(
-          {.a = p.a.data + matrix * p.a.matrix_stride + done * depth_stride,
-           .a_row_stride = row_stride,
-           .a_depth_stride = depth_stride,
-           .b = p.b.data + matrix * p.b.matrix_stride + done * p.b.pitch,
-           .b_pitch = p.b.pitch,
-           .c = p.c.data + matrix * p.c.matrix_stride,
-           .c_pitch = p.c.pitch,
-           .rows = p.rows,
-           .depth = std::min(depth_block, p.depth - done),
-           .accumulate = p.accumulate || done > 0});
+      multiply_rows<kRows, kVectors>({.a = p.a.data + matrix * p.a.matrix_stride + done * depth_stride,
+                                      .a_row_stride = row_stride,
+                                      .a_depth_stride = depth_stride,
+                                      .b = p.b.data + matrix * p.b.matrix_stride + done * p.b.pitch,
+                                      .b_pitch = p.b.pitch,
+                                      .c = p.c.data + matrix * p.c.matrix_stride,
+                                      .c_pitch = p.c.pitch,
+                                      .rows = p.rows,
+                                      .depth = std::min(depth_block, p.depth - done),
+                                      .accumulate = p.accumulate || done > 0,
+                                      .lookahead = p.lookahead,
+                                      .fetched_per_block = fetched});
     }
   }
 }

@@ -98,19 +98,27 @@ HWY_INLINE void set_column(std::array<std::array<Vector, kColumns>, kRows>& grid
   for (std::size_t y = 0; y < kRows; ++y) grid[y][x] = column[y];
 }
 
+/// Hides the result from the optimizer, which would otherwise work out dozens of addresses in advance and
+/// keep them all on the stack.
+template <class T>
+HWY_INLINE void advance(T& position, Index stride) {
+  position += stride;
+  asm volatile("" : "+r"(position));
+}
+
 /// Reads `kCount` vectors that lie `stride` apart, and moves `from` past them.
 template <Index kCount>
 HWY_INLINE Vectors<kCount> load_points(const float*& from, Index stride) {
   Vectors<kCount> points;
   VEGA_UNROLL
-  for (Index i = 0; i < kCount; ++i, from += stride) points[i] = load(from);
+  for (Index i = 0; i < kCount; ++i, advance(from, stride)) points[i] = load(from);
   return points;
 }
 
 template <std::size_t kCount>
 HWY_INLINE void store_points(const std::array<Vector, kCount>& points, float*& to, Index stride) {
   VEGA_UNROLL
-  for (std::size_t i = 0; i < kCount; ++i, to += stride) store(points[i], to);
+  for (std::size_t i = 0; i < kCount; ++i, advance(to, stride)) store(points[i], to);
 }
 
 /// Calls `Kernel<tile, filter>::run(job)` for the job's method.

@@ -35,13 +35,13 @@ struct ReadSquares {
       }
       for (Index c = 0; c < job.channels; c += kLanes) {
         Grid<kPoints, kSize> half;
+        Index offset = c;
         VEGA_UNROLL
-        for (Index x = 0; x < kSize; ++x) {
+        for (Index x = 0; x < kSize; ++x, advance(offset, job.images.pitch)) {
           Vectors<kSize> column;
           const bool present = inside(left + x, job.images.width);
           VEGA_UNROLL
-          for (Index y = 0; y < kSize; ++y)
-            column[y] = present ? load(rows[y] + x * job.images.pitch + c) : zero();
+          for (Index y = 0; y < kSize; ++y) column[y] = present ? load(rows[y] + offset) : zero();
           set_column(half, x, transform(column));
         }
         float* to = job.transformed.data + tile * job.transformed.pitch + c;
@@ -62,27 +62,38 @@ template <Index kTile, Index kFilter>
 struct RestoreTiles {
   static constexpr Index kPoints = kTile + kFilter - 1;
 
+  template <bool kWhole>
+  static HWY_INLINE void restore(const WriteTiles& job, const float* from, float* to, Index height,
+                                 Index width) {
+    Grid<kTile, kPoints> half;  // Indexed by column, then row.
+    VEGA_UNROLL
+    for (Index y = 0; y < kPoints; ++y) {
+      set_column(half, y, collect<kTile>(load_points<kPoints>(from, job.transformed.matrix_stride)));
+    }
+    VEGA_UNROLL
+    for (Index x = 0; x < kTile; ++x, advance(to, job.images.pitch)) {
+      const Vectors<kTile> column = collect<kTile>(half[x]);
+      float* pixel = to;
+      VEGA_UNROLL
+      for (Index y = 0; y < kTile; ++y, advance(pixel, job.images.width * job.images.pitch)) {
+        HWY_ALIGN std::array<float, kLanes> discarded;
+        store(column[y], kWhole || (y < height && x < width) ? pixel : discarded.data());
+      }
+    }
+  }
+
   static HWY_NOINLINE void run(const WriteTiles job) {
     GridWalk at(job.first, job.tiles_down, job.tiles_across);
     for (Index tile = 0; tile < job.count; ++tile, at.advance()) {
       const Index height = job.images.height - at.y * kTile;
       const Index width = job.images.width - at.x * kTile;
+      const float* from = job.transformed.data + tile * job.transformed.pitch;
       float* corner = job.images.pixel(at.image, at.y * kTile, at.x * kTile);
       for (Index c = 0; c < job.channels; c += kLanes) {
-        const float* from = job.transformed.data + tile * job.transformed.pitch + c;
-        Grid<kTile, kPoints> half;  // Indexed by column, then row.
-        VEGA_UNROLL
-        for (Index y = 0; y < kPoints; ++y) {
-          set_column(half, y, collect<kTile>(load_points<kPoints>(from, job.transformed.matrix_stride)));
-        }
-        VEGA_UNROLL
-        for (Index x = 0; x < kTile; ++x) {
-          if (x >= width) break;
-          const Vectors<kTile> column = collect<kTile>(half[x]);
-          VEGA_UNROLL
-          for (Index y = 0; y < kTile; ++y) {
-            if (y < height) store(column[y], corner + (y * job.images.width + x) * job.images.pitch + c);
-          }
+        if (height >= kTile && width >= kTile) {
+          restore<true>(job, from + c, corner + c, height, width);
+        } else {
+          restore<false>(job, from + c, corner + c, height, width);
         }
       }
     }

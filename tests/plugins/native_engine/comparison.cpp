@@ -82,8 +82,8 @@ using Results = std::map<std::string, std::vector<float>>;
 
 // Random weights, inputs and output gradients, and what the reference makes of them.
 struct Example {
-  Example(const Graph& graph, const Comparison& comparison, Rng rng, bool rounded = false)
-      : batch(random_batch(graph, comparison.batch, rng)), rounded_(rounded) {
+  Example(const Graph& graph, const Comparison& comparison, Rng rng)
+      : batch(random_batch(graph, comparison.batch, rng)) {
     for (float& value : batch.inputs[0].as<float>()) value += comparison.input_offset;
     for (const Node& node : graph.nodes()) {
       for (const WeightSpec& spec : node.weights) {
@@ -126,8 +126,6 @@ struct Example {
       for (const NodeId source : node.inputs) application.inputs.push_back(&values[source]);
       for (const WeightSpec& spec : node.weights) application.weights.push_back(&variables_[spec.name]);
       tape.push_back(apply(application));
-      if (rounded_)
-        for (double& value : values[id].value) value = static_cast<float>(value);
     }
     for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
       const Shape& shape = graph.node(graph.outputs()[i]).shape;
@@ -148,7 +146,6 @@ struct Example {
     }
   }
 
-  bool rounded_;  // To float32, after each node.
   std::map<std::string, Variable> variables_;
 };
 
@@ -186,14 +183,14 @@ float largest(const std::vector<float>& values) {
 }
 
 // Empty if there is none.
-std::string first_difference(const Results& actual, const Results& expected, double tolerance) {
+std::string first_difference(const Results& actual, const Results& expected) {
   // A gradient that is zero in theory, such as that of a shift before a norm, is held to the others' scale.
   float floor = 0;
   for (const auto& [name, values] : expected) floor = std::max(floor, largest(values) / 50);
   for (const auto& [name, values] : expected) {
     if (actual.at(name).size() != values.size()) return name + " has the wrong size";
     const bool is_gradient = name.ends_with("weight") || name.ends_with("bias");
-    const double limit = tolerance * std::max(largest(values), is_gradient ? floor : 0);
+    const double limit = kTolerance * std::max(largest(values), is_gradient ? floor : 0);
     const auto close = [&](float a, float b) { return std::abs(a - b) <= limit; };
     const auto [got, wanted] = std::ranges::mismatch(actual.at(name), values, close);
     if (wanted == values.end()) continue;
@@ -239,21 +236,17 @@ void expect_like_reference(const Graph& graph, const Comparison& comparison) {
     const Rng rng = Rng(comparison.seed).derive(attempt);
     const Example example(graph, comparison, rng);
     if (example.margin < kLeastMargin) continue;
-    if (comparison.may_be_ill_conditioned &&
-        !first_difference(Example(graph, comparison, rng, true).expected, example.expected, kTolerance / 8)
-             .empty())
-      continue;
     for_each_target([&] {
       for (const int threads : {1, 3}) {
         SCOPED_TRACE(fmt::format("{} threads", threads));
         const PlanOptions options{.batch_size = comparison.batch + comparison.spare_samples,
                                   .threads = threads};
-        EXPECT_EQ(first_difference(run_native(graph, example, options), example.expected, kTolerance), "");
+        EXPECT_EQ(first_difference(run_native(graph, example, options), example.expected), "");
       }
     });
     return;
   }
-  FAIL() << "every draw was too sensitive to rounding; make the graph smaller";
+  FAIL() << "every draw came too near a kink; make the graph smaller";
 }
 
 }  // namespace vega::test

@@ -30,8 +30,6 @@ struct Comparison {
   std::int64_t spare_samples = 0;  ///< By which the plan's batch size is larger.
   std::uint64_t seed = 1;
   float input_offset = 0;
-  /// Draws again if merely storing each value as float32 would use up much of the tolerance.
-  bool may_be_ill_conditioned = false;
 };
 
 /// Holds outputs, gradients, running statistics and inference to the reference, within 1e-4 of each tensor's

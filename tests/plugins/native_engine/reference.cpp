@@ -124,8 +124,8 @@ class Interpreter {
       constexpr double kStep = 1e-7;
       for (std::size_t i = 0; i < x_->value.size(); ++i) {
         const double x = x_->value[i];
-        const double right = (activate(op, x + kStep) - y_->value[i]) / kStep;
-        const double left = (y_->value[i] - activate(op, x - kStep)) / kStep;
+        const double right = (activate(op, x + kStep) - activate(op, x)) / kStep;
+        const double left = (activate(op, x) - activate(op, x - kStep)) / kStep;
         const bool on_kink = std::abs(left - right) > 1e-3;
         x_->gradient[i] += y_->gradient[i] * (on_kink ? std::min(left, right) : (left + right) / 2);
         if (op.kind >= op::Activation::Kind::sigmoid) continue;

@@ -167,6 +167,8 @@ TEST(NativeEngine, HasSeveralInputsAndOutputs) {
 
 // Adds a node or a motif. Earlier nodes of the same shape are fair inputs, so values fan out and meet again.
 void grow(Chain& chain, Rng& rng) {
+  constexpr double kEpsilon =
+      0.01;  // A norm of an almost constant value magnifies rounding by 1 / sqrt(this).
   const Shape shape = chain.shape();
   const NodeId start = chain.last();
   const auto peer = [&] {
@@ -188,7 +190,7 @@ void grow(Chain& chain, Rng& rng) {
       chain.add(layer(width));
       break;
     case 1:
-      chain.add(op::BatchNorm{.momentum = 0.3, .affine = rng.chance(0.8)});
+      chain.add(op::BatchNorm{.eps = kEpsilon, .momentum = 0.3, .affine = rng.chance(0.8)});
       break;
     case 2:
       chain.add(any_activation(rng));
@@ -197,7 +199,7 @@ void grow(Chain& chain, Rng& rng) {
       chain.add(op::Add(), rng.chance(0.7) ? std::vector{start, peer()} : std::vector{peer(), start, peer()});
       break;
     case 4:
-      chain.add(op::Mul(), {start, peer()});
+      chain.add(op::Mul(), {start, chain.add(op::Activation{.kind = Kind::sigmoid}, {peer()})});
       break;
     case 5:
       chain.add(op::Concat(), {peer(), start});
@@ -213,12 +215,13 @@ void grow(Chain& chain, Rng& rng) {
       break;
     case 8:
       if (shape.size() == 1) break;
-      chain.add(op::GroupNorm{.groups = shape[0] % 2 == 0 ? 2 : 1, .affine = rng.chance(0.8)});
+      chain.add(
+          op::GroupNorm{.groups = shape[0] % 2 == 0 ? 2 : 1, .eps = kEpsilon, .affine = rng.chance(0.8)});
       chain.add(op::Add(), {start + 1, chain.add(op::Zero(), {start})});
       break;
     default:
       chain.add(layer(shape[0]));
-      chain.add(op::BatchNorm());
+      chain.add(op::BatchNorm{.eps = kEpsilon});
       if (rng.chance(0.5)) chain.add(op::Add(), {chain.last(), peer()});
       chain.add(any_activation(rng));
   }
@@ -235,7 +238,7 @@ TEST(NativeEngine, RunsGeneratedGraphs) {
     for (int i = 0; i < 2; ++i) grow(chain, rng);
     if (chain.shape()[0] % 2 == 0) chain.add(op::Reshape{{chain.shape()[0] / 2, 1, 2}});
     comparison.batch += 4;  // A norm over very few values magnifies rounding.
-    comparison.may_be_ill_conditioned = true;
+
     expect_like_reference(chain.graph, comparison);
   });
 }

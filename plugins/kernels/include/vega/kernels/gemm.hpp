@@ -1,6 +1,8 @@
 // The matrix product behind every dense convolution and linear layer.
 #pragma once
 
+#include <span>
+
 #include "vega/kernels/simd.hpp"
 
 namespace vega::kernels {
@@ -18,6 +20,15 @@ struct Stack {
   [[nodiscard]] Stack<const T> read_only() const { return {data, pitch, matrix_stride}; }
 };
 
+/// Memory that is wanted soon. A product leaves the memory bus idle, so it fetches some of this as it goes.
+struct Lookahead {
+  static constexpr Index kLine = 16;
+
+  std::span<const std::span<const float>> ranges;
+  Index position = 0;            ///< In the first range.
+  float floats_per_product = 0;  ///< The pace, for each multiply-accumulate.
+};
+
 /// `count` products `c = a * b` of one panel of columns each.
 struct Product {
   Index rows = 0;
@@ -29,6 +40,7 @@ struct Product {
   Index count = 1;
   bool transpose_a = false;  ///< `a` is stored as `depth` by `rows`.
   bool accumulate = false;   ///< Add to `c`.
+  Lookahead* lookahead = nullptr;
 };
 
 void multiply(const Product& argument);
