@@ -12,7 +12,8 @@
 
 namespace vega {
 
-/// Lowers a model description for data of this signature. `_arch_params` is not applied.
+/// Lowers a model description for data of this signature. `_arch_params` is not applied. A signature
+/// with 0 `outputs` accepts any, and one without `inputs` takes those of a graph that `describe` saved.
 Graph build_graph(const ClassFactory& factory, const Value& description, const Signature& signature);
 
 /// A description from which `build_graph` makes the same graph again, with the same names.

@@ -1,0 +1,74 @@
+#pragma once
+
+// Structured pruning. `prune` is the usual way through four parts that can also be used apart: finding
+// coupled channels, planning how many stay, scoring them, and cutting.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "vega/model.hpp"
+
+namespace vega {
+
+struct PruneOptions {
+  /// The most that may remain of the multiply-accumulates, as a fraction.
+  double keep_flops = 0.5;
+  /// Widths become multiples of this, where the layer is wide enough and the result stays near the budget.
+  int round_to = 8;
+};
+
+/// Cuts out the channels with the smallest weights. A `keep_flops` that is out of reach is an InputError.
+Model prune(const Model& model, const PruneOptions& options);
+/// The graph that pruning any model with this graph gives.
+Graph prune(const Graph& graph, const PruneOptions& options);
+
+/// A *unit* is a smallest set of channels, across layers, that can be removed only together. The units of a
+/// group pass through the same nodes, so that each costs as much as another.
+struct ChannelGroup {
+  struct Member {
+    NodeId node = 0;
+    std::int64_t channels_per_unit = 0;
+    auto operator<=>(const Member&) const = default;
+  };
+  /// The nodes whose outputs hold these channels, in the graph's order.
+  std::vector<Member> members;
+  std::vector<int> units;
+};
+
+struct ChannelMap {
+  /// The unit of all channels that must stay, such as the model's inputs and outputs. It is in no group.
+  static constexpr int kFixed = 0;
+
+  /// For each node, the unit of each channel of its output.
+  std::vector<std::vector<int>> units;
+  int unit_count = 0;
+  std::vector<ChannelGroup> groups;
+  /// The nodes through which channels cannot be followed, and whose inputs therefore stay whole.
+  std::vector<NodeId> obstacles;
+};
+
+ChannelMap map_channels(const Graph& graph);
+
+/// Whether each output channel is computed from one input channel, and so goes when that one does.
+bool is_depthwise(const Graph& graph, NodeId node);
+
+/// How many units each group keeps: about the same share everywhere, and as many as the budget holds.
+std::vector<std::int64_t> plan_widths(const Graph& graph, const ChannelMap& map, const PruneOptions& options);
+
+/// For each unit, the sum of the squares of all weights that would go with it.
+std::vector<double> magnitude_importance(const Model& model, const ChannelMap& map);
+
+/// For each unit, how often it is in the result: 0 removes it and 1 keeps it. Further copies start with
+/// nothing reading them, so they change no output. The fixed unit must have 1.
+using UnitCounts = std::vector<int>;
+
+/// Keeps the `widths[g]` most important units of each group `g`; of equal ones, the first.
+UnitCounts keep_most_important(const ChannelMap& map, const std::vector<std::int64_t>& widths,
+                               const std::vector<double>& importance);
+
+/// Nodes keep their names and positions. Emptying a layer is an InputError.
+Graph cut(const Graph& graph, const ChannelMap& map, const UnitCounts& counts);
+Model cut(const Model& model, const ChannelMap& map, const UnitCounts& counts);
+
+}  // namespace vega

@@ -1,0 +1,138 @@
+// Making a narrower or wider model out of the channels of another.
+
+#include <algorithm>
+#include <set>
+
+#include "graph/layers.hpp"
+#include "graph/overloaded.hpp"
+#include "vega/pruning.hpp"
+
+namespace vega {
+namespace {
+
+/// A channel of the new model: which one of the old it is, and whether it is a further copy of that.
+struct Pick {
+  std::int64_t channel;
+  bool copy;
+  bool operator==(const Pick&) const = default;
+};
+using Picks = std::vector<Pick>;
+
+Picks pick_own(const std::vector<int>& units, const UnitCounts& counts) {
+  Picks picks;
+  for (std::int64_t channel = 0; channel < std::ssize(units); ++channel) {
+    for (int i = 0; i < counts.at(units[channel]); ++i) picks.push_back({channel, i > 0});
+  }
+  return picks;
+}
+
+/// For a node that passes channels on, each perhaps as a run of several.
+Picks pick_inherited(const Graph& graph, const Node& node, const std::vector<Picks>& earlier) {
+  Picks picks;
+  if (std::holds_alternative<op::Concat>(node.op)) {
+    std::int64_t offset = 0;
+    for (const NodeId input : node.inputs) {
+      for (const Pick& pick : earlier[input]) picks.push_back({offset + pick.channel, pick.copy});
+      offset += graph.node(input).shape[0];
+    }
+    return picks;
+  }
+  const NodeId first = node.inputs.front();
+  if (std::ranges::any_of(node.inputs, [&](NodeId input) { return earlier[input] != earlier[first]; })) {
+    throw InputError(fmt::format("the inputs of '{}' cannot be widened in step", node.name));
+  }
+  const std::int64_t run = node.shape[0] / graph.node(first).shape[0];
+  for (const Pick& pick : earlier[first]) {
+    for (std::int64_t i = 0; i < run; ++i) picks.push_back({(pick.channel * run) + i, pick.copy});
+  }
+  return picks;
+}
+
+std::vector<Picks> pick_channels(const Graph& graph, const ChannelMap& map, const UnitCounts& counts) {
+  std::vector<Picks> picks;
+  for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
+    const Node& node = graph.node(id);
+    const bool own =
+        node.inputs.empty() || mixing_groups(graph, id) > 0 || std::ranges::binary_search(map.obstacles, id);
+    picks.push_back(own ? pick_own(map.units[id], counts) : pick_inherited(graph, node, picks));
+    if (picks.back().empty()) throw InputError(fmt::format("no channel of '{}' would remain", node.name));
+  }
+  return picks;
+}
+
+Primitive resized(const Graph& graph, NodeId id, const std::vector<Picks>& picks) {
+  const Node& node = graph.node(id);
+  const std::int64_t width = std::ssize(picks[id]);
+  Primitive op = node.op;
+  std::visit(Overloaded{
+                 [&](op::Conv& conv) {
+                   conv.out_channels = width;
+                   if (is_depthwise(graph, id)) conv.groups = std::ssize(picks[node.inputs[0]]);
+                 },
+                 [&](op::Linear& linear) { linear.out_features = width; },
+                 [&](op::Reshape& reshape) { reshape.shape[0] = width; },
+                 [&](op::GroupNorm& norm) {
+                   std::set<std::int64_t> kept;
+                   for (const Pick& pick : picks[id])
+                     kept.insert(pick.channel / (node.shape[0] / norm.groups));
+                   norm.groups = std::ssize(kept);
+                 },
+                 [](auto&) {},
+             },
+             op);
+  return op;
+}
+
+Graph rebuild(const Graph& graph, const std::vector<Picks>& picks) {
+  Graph result;
+  for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
+    result.add(graph.node(id).name, resized(graph, id, picks), graph.node(id).inputs);
+  }
+  result.set_outputs(graph.outputs());
+  return result;
+}
+
+/// The picked rows of `old` and, if `columns` are given, only those of each. Columns of copies stay zero.
+Tensor gather(const Tensor& old, const Shape& shape, const Picks& rows, std::span<const Pick> columns) {
+  Tensor tensor(old.dtype, shape);
+  const std::size_t row_size = old.bytes.size() / old.shape[0];
+  auto target = tensor.bytes.begin();
+  for (const Pick& row : rows) {
+    const std::span source = std::span(old.bytes).subspan(row.channel * row_size, row_size);
+    if (columns.empty()) target = std::ranges::copy(source, target).out;
+    for (const Pick& column : columns) {
+      const std::size_t size = row_size / old.shape[1];
+      if (!column.copy) std::ranges::copy(source.subspan(column.channel * size, size), target);
+      target += static_cast<std::ptrdiff_t>(size);
+    }
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Graph cut(const Graph& graph, const ChannelMap& map, const UnitCounts& counts) {
+  return rebuild(graph, pick_channels(graph, map, counts));
+}
+
+Model cut(const Model& model, const ChannelMap& map, const UnitCounts& counts) {
+  const std::vector<Picks> picks = pick_channels(model.graph, map, counts);
+  Model result{rebuild(model.graph, picks), {}};
+  for (NodeId id = 0; id < std::ssize(picks); ++id) {
+    const Node& node = result.graph.node(id);
+    for (std::size_t index = 0; index < node.weights.size(); ++index) {
+      const WeightSpec& spec = node.weights[index];
+      const Tensor& old = checked_weight(model, id, index);
+      std::span<const Pick> columns;
+      if (index == 0 && mixing_groups(model.graph, id) > 0) {
+        // All groups keep the same positions, so the first stands for them.
+        columns = std::span(picks[node.inputs[0]]).first(spec.shape[1]);
+      }
+      const bool whole = std::holds_alternative<op::Custom>(node.op);
+      result.weights.emplace(spec.name, whole ? old : gather(old, spec.shape, picks[id], columns));
+    }
+  }
+  return result;
+}
+
+}  // namespace vega
