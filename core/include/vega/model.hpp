@@ -31,6 +31,9 @@ Weights select_weights(const Graph& graph, Weights available, const std::string&
 struct Model {
   Graph graph;
   Weights weights;
+
+  /// The tensor for `graph.node(node).weights[index]`. One that is missing or does not fit is an InputError.
+  [[nodiscard]] const Tensor& weight(NodeId node, std::size_t index) const;
 };
 
 /// The graph, or the model with its weights really cut, that a description's `_arch_params` makes of it.

@@ -51,6 +51,8 @@ class Scope {
   [[nodiscard]] Shape shape(NodeId node) const;
   [[nodiscard]] std::int64_t channels(NodeId node) const { return shape(node).front(); }
   [[nodiscard]] const Signature& signature() const;
+  /// Whether the description of the network at hand has this key.
+  [[nodiscard]] bool has_parameter(std::string_view key) const { return description_->contains(key); }
 
   /// The width of a final layer: what the config has `given`, or else what the data needs. If the model turns
   /// out not to fit the data, the error points at `parameter`.

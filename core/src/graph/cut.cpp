@@ -122,7 +122,7 @@ Model cut(const Model& model, const ChannelMap& map, const UnitCounts& counts) {
     const Node& node = result.graph.node(id);
     for (std::size_t index = 0; index < node.weights.size(); ++index) {
       const WeightSpec& spec = node.weights[index];
-      const Tensor& old = checked_weight(model, id, index);
+      const Tensor& old = model.weight(id, index);
       std::span<const Pick> columns;
       if (index == 0 && mixing_groups(model.graph, id) > 0) {
         // All groups keep the same positions, so the first stands for them.

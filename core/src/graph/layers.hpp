@@ -16,18 +16,6 @@ inline std::int64_t mixing_groups(const Graph& graph, NodeId id) {
   return std::holds_alternative<op::Linear>(op) ? 1 : 0;
 }
 
-/// The tensor for the node's weight at `index`, which is sure to be as the graph says.
-inline const Tensor& checked_weight(const Model& model, NodeId id, std::size_t index) {
-  const WeightSpec& spec = model.graph.node(id).weights.at(index);
-  const auto found = model.weights.find(spec.name);
-  if (found == model.weights.end() || found->second.shape != spec.shape ||
-      found->second.dtype != DType::f32) {
-    throw InputError(
-        fmt::format("the model's weights have no {} of {} floats", spec.name, to_string(spec.shape)));
-  }
-  return found->second;
-}
-
 /// A clause that names the obstacles, or nothing if there are none.
 std::string list_obstacles(const Graph& graph, const ChannelMap& map);
 

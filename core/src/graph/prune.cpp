@@ -14,7 +14,7 @@ namespace {
 
 /// Adds the squares of the node's main weight to the units of their rows and, if it mixes, of their columns.
 void add_squares(const Model& model, const ChannelMap& map, NodeId id, std::vector<double>& importance) {
-  const Tensor& weight = checked_weight(model, id, 0);
+  const Tensor& weight = model.weight(id, 0);
   const bool mixes = mixing_groups(model.graph, id) > 0;
   const std::int64_t columns = mixes ? weight.shape[1] : 1;
   const std::int64_t size = element_count(weight.shape) / (weight.shape[0] * columns);

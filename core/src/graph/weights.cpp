@@ -47,6 +47,16 @@ Tensor initial_weight(const Node& node, std::size_t index, Rng rng) {
 
 }  // namespace
 
+const Tensor& Model::weight(NodeId node, std::size_t index) const {
+  const WeightSpec& spec = graph.node(node).weights.at(index);
+  const auto found = weights.find(spec.name);
+  if (found == weights.end() || found->second.shape != spec.shape || found->second.dtype != DType::f32) {
+    throw InputError(
+        fmt::format("the model's weights have no {} of {} floats", spec.name, to_string(spec.shape)));
+  }
+  return found->second;
+}
+
 Weights initial_weights(const Graph& graph, const Rng& rng) {
   Weights weights;
   for (const Node& node : graph.nodes()) {

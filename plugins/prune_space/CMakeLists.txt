@@ -1,0 +1,1 @@
+vega_add_builtin(prune_space prune_space.cpp)
