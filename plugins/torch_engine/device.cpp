@@ -72,7 +72,8 @@ void use_threads(int threads) {
   thread_local int current = 0;
   if (std::exchange(current, threads) == threads) return;
   at::set_num_threads(threads);
-  log::info("LibTorch threads: {} intra-op, {} inter-op", at::get_num_threads(), at::get_num_interop_threads());
+  log::info("LibTorch threads: {} intra-op, {} inter-op", at::get_num_threads(),
+            at::get_num_interop_threads());
 }
 
 at::Device find_device(const std::string& name) {
@@ -128,8 +129,10 @@ Tensors wrap_inputs(const Graph& graph, const Batch& batch) {
     const Shape shape = batched(batch.size, node.shape);
     const DType dtype = std::get<op::Input>(node.op).dtype;
     const Tensor* given = inputs.size() < batch.inputs.size() ? &batch.inputs[inputs.size()] : nullptr;
-    if (given == nullptr || given->dtype != dtype || given->bytes.size() < element_count(shape) * size_of(dtype)) {
-      throw std::runtime_error(fmt::format("the batch lacks the input {} as {}", node.name, to_string(shape)));
+    if (given == nullptr || given->dtype != dtype ||
+        given->bytes.size() < element_count(shape) * size_of(dtype)) {
+      throw std::runtime_error(
+          fmt::format("the batch lacks the input {} as {}", node.name, to_string(shape)));
     }
     inputs.push_back(wrap(given->bytes.data(), shape, output_type(node)));
   }

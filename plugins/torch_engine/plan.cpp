@@ -117,7 +117,8 @@ class TorchPlan final : public Plan {
       }
       const NodeId first = node.inputs[0];
       const bool in_place = steps_[first].uses == 1 && output_is_disposable(graph_.node(first));
-      values[id] = run(node, std::move(inputs), steps_[id].weights, {training, mixed_precision_, in_place, rng});
+      values[id] =
+          run(node, std::move(inputs), steps_[id].weights, {training, mixed_precision_, in_place, rng});
     }
     for (const NodeId output : graph_.outputs()) results_.push_back(values[output].to(at::kFloat));
     return fetch_results();

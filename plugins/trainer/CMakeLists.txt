@@ -1,0 +1,2 @@
+vega_add_builtin(trainer checkpoint.cpp evaluator.cpp learner.cpp mixup.cpp progress_logger.cpp recipe.cpp scorer.cpp
+  session.cpp trainer.cpp)

@@ -1,0 +1,167 @@
+#include "plugins/trainer/learner.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "vega/log.hpp"
+
+namespace vega::training {
+namespace {
+
+/// Of a flat array, whose size is a multiple of the lanes.
+double norm(std::span<const float> values) {
+  std::array<double, 16> lanes{};
+  for (std::size_t i = 0; i < values.size(); i += lanes.size()) {
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+      lanes[lane] += double{values[i + lane]} * values[i + lane];
+    }
+  }
+  return std::sqrt(std::reduce(lanes.begin(), lanes.end()));
+}
+
+PlanOptions plan_options(const Recipe& recipe, const Engine& engine, const Resources& resources) {
+  if (recipe.params.use_amp && !engine.has_mixed_precision()) {
+    log::warn_once({.key = "trainer.use_amp"}, "this engine computes in float32 alone");
+  }
+  const DataSource& data = *recipe.context.data;
+  return {.batch_size = std::min(data.batch_size(Split::train), data.size(Split::train)),
+          .threads = resources.threads,
+          .device = resources.device,
+          .mixed_precision = recipe.params.use_amp && engine.has_mixed_precision()};
+}
+
+}  // namespace
+
+std::span<const std::span<float>> Learner::OutputGradients::fit(const Plan::Outputs& outputs) {
+  if (!values_.empty() && values_[0].size() == outputs[0].size()) return writable_;
+  values_.clear();
+  for (const std::span<const float> output : outputs) values_.emplace_back(output.size());
+  writable_.assign(values_.begin(), values_.end());
+  read_only_.assign(values_.begin(), values_.end());
+  return writable_;
+}
+
+Learner::Learner(const Recipe& recipe, const Engine& engine, const Resources& resources)
+    : recipe_(recipe),
+      ranks_(*resources.ranks),
+      layout_(required_graph(recipe.context)),
+      plan_(engine.compile(*recipe.context.graph, plan_options(recipe, engine, resources))),
+      device_(plan_->device()),
+      slots_(recipe.optimizer->slots()) {}
+
+void Learner::load(Checkpoint checkpoint) {
+  const std::size_t size = layout_.parameter_size();
+  if (ranks_.rank() == 0) {
+    layout_.pack(checkpoint.weights, true, plan_->parameters());
+    layout_.pack(checkpoint.weights, false, plan_->statistics());
+    checkpoint.weights.clear();
+  }
+  const bool continues = checkpoint.suits(recipe_.optimizer_name, slots_);
+  steps_ = continues ? checkpoint.optimizer_steps : 0;
+  host_state_.reserve(slots_.size() * size);
+  for (const Optimizer::Slot& slot : slots_) {
+    if (continues) {
+      const std::span<const float> saved = checkpoint.optimizer_state[slot.name].as<float>();
+      host_state_.insert(host_state_.end(), saved.begin(), saved.end());
+    } else {
+      host_state_.insert(host_state_.end(), size, slot.initial);
+    }
+  }
+  for (const std::span<float> values : {plan_->parameters(), plan_->statistics(), std::span(host_state_)}) {
+    if (!values.empty()) ranks_.broadcast(std::as_writable_bytes(values));
+  }
+  ranks_.broadcast(std::as_writable_bytes(std::span(&steps_, 1)));
+
+  if (device_ == nullptr) return;
+  const std::vector<float> state = std::move(host_state_);
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    device_state_.push_back(device_->parameters()->copy());
+    device_state_.back()->upload(std::span(state).subspan(slot * size, size));
+  }
+}
+
+Checkpoint Learner::save() const {
+  Checkpoint checkpoint{.weights = layout_.unpack(plan_->parameters(), true),
+                        .optimizer = recipe_.optimizer_name,
+                        .optimizer_steps = steps_};
+  checkpoint.weights.merge(layout_.unpack(plan_->statistics(), false));
+  const auto size = static_cast<std::int64_t>(layout_.parameter_size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    Tensor& saved = checkpoint.optimizer_state[slots_[slot].name] = Tensor(DType::f32, {size});
+    if (device_ != nullptr) {
+      device_state_[slot]->download(saved.as<float>());
+    } else {
+      std::copy_n(host_state_.data() + (slot * size), size, saved.as<float>().data());
+    }
+  }
+  return checkpoint;
+}
+
+LossSum Learner::backpropagate(const Batch& given, const Rng& dropout_rng, const Rng& mixup_rng) {
+  if (given.size == 0) {
+    std::ranges::fill(plan_->gradients(), 0.0F);
+    return {};
+  }
+  if (recipe_.params.mixup) mixup_.blend(given, mixup_rng);
+  const Plan::Outputs& outputs = plan_->forward(recipe_.params.mixup ? mixup_.batch() : given, dropout_rng);
+  const auto gradients = gradients_.fit(outputs);
+  LossSum sum = recipe_.loss->evaluate(outputs, given, gradients);
+  if (recipe_.params.mixup) {
+    // The partners are the same samples in another order, so their count is the same.
+    const auto others = partner_gradients_.fit(outputs);
+    const float ratio = mixup_.ratio();
+    sum.total = (ratio * sum.total) +
+                ((1 - ratio) * recipe_.loss->evaluate(outputs, mixup_.partners(), others).total);
+    for (std::size_t i = 0; i < gradients.size(); ++i) mix(gradients[i], others[i], ratio, gradients[i]);
+  }
+  plan_->backward(gradients_.read_only());
+  samples_this_epoch_ += given.size;
+  return sum;
+}
+
+double Learner::step(const Batch& batch, const Rates& rates, const Rng& dropout_rng, const Rng& mixup_rng) {
+  LossSum sum = backpropagate(batch, dropout_rng, mixup_rng);
+  if (ranks_.size() > 1) {
+    std::array both{sum.total, sum.count};
+    ranks_.sum(both);
+    sum = {both[0], both[1]};
+    ranks_.sum(plan_->gradients());
+  }
+  // Every sample was of a class that does not count.
+  if (sum.count == 0) return 0;
+  const double scale = recipe_.loss->averages() ? 1 / sum.count : 1;
+  if (std::isfinite(sum.total)) apply(rates, scale);
+  return sum.total * scale;
+}
+
+void Learner::apply(const Rates& rates, double gradient_scale) {
+  if (const auto& limit = recipe_.params.grad_clip) {
+    // The same guard against zero as in PyTorch's clip_grad_norm_.
+    constexpr double kTiny = 1e-6;
+    const double length = device_ != nullptr ? device_->gradients()->norm() : norm(plan_->gradients());
+    gradient_scale *= std::min(*limit / ((length * gradient_scale) + kTiny), 1.0);
+  }
+  const Update update{rates.learning_rate, rates.momentum, ++steps_, gradient_scale};
+  if (device_ != nullptr) {
+    recipe_.optimizer->apply_on_device(update, device_->parameters(), device_->gradients(), device_state_);
+  } else {
+    recipe_.optimizer->apply(update, plan_->parameters(), plan_->gradients(), host_state_);
+  }
+}
+
+bool Learner::finish_epoch() {
+  const std::span<float> statistics = plan_->statistics();
+  const double samples = std::exchange(samples_this_epoch_, 0);
+  if (ranks_.size() > 1 && !statistics.empty()) {
+    std::vector<double> sums(statistics.size() + 1, samples);
+    for (std::size_t i = 0; i < statistics.size(); ++i) sums[i] *= statistics[i];
+    ranks_.sum(sums);
+    for (std::size_t i = 0; sums.back() > 0 && i < statistics.size(); ++i)
+      statistics[i] = sums[i] / sums.back();
+  }
+  return all_finite(statistics) && all_finite(plan_->parameters());
+}
+
+}  // namespace vega::training

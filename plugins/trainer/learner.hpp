@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "plugins/trainer/checkpoint.hpp"
+#include "plugins/trainer/mixup.hpp"
+#include "plugins/trainer/recipe.hpp"
+
+namespace vega::training {
+
+/// A model's weights with their optimizer's state, and the step that improves both on all ranks.
+class Learner {
+ public:
+  Learner(const Recipe& recipe, const Engine& engine, const Resources& resources);
+
+  [[nodiscard]] Plan& plan() const { return *plan_; }
+
+  /// Every rank gets what rank 0 passes. State that is not this optimizer's starts afresh.
+  void load(Checkpoint checkpoint);
+  /// Leaves the epoch and the callbacks to the caller.
+  [[nodiscard]] Checkpoint save() const;
+
+  /// Returns the loss of all ranks' batches. If it is not finite, no weight moves.
+  double step(const Batch& batch, const Rates& rates, const Rng& dropout_rng, const Rng& mixup_rng);
+  /// Gives all ranks the same running statistics. Returns whether they and the parameters are finite.
+  bool finish_epoch();
+
+ private:
+  /// A loss's gradient for each of the model's outputs.
+  class OutputGradients {
+   public:
+    std::span<const std::span<float>> fit(const Plan::Outputs& outputs);
+    [[nodiscard]] const Plan::Outputs& read_only() const { return read_only_; }
+
+   private:
+    std::vector<std::vector<float>> values_;
+    std::vector<std::span<float>> writable_;
+    Plan::Outputs read_only_;
+  };
+
+  LossSum backpropagate(const Batch& given, const Rng& dropout_rng, const Rng& mixup_rng);
+  void apply(const Rates& rates, double gradient_scale);
+
+  const Recipe& recipe_;
+  Collective& ranks_;
+  WeightLayout layout_;
+  std::unique_ptr<Plan> plan_;
+  Device* device_;
+  std::vector<Optimizer::Slot> slots_;
+  /// The optimizer's state lies in one of these two, as the plan does.
+  std::vector<float> host_state_;
+  std::vector<DeviceArray> device_state_;
+  std::int64_t steps_ = 0;
+  std::int64_t samples_this_epoch_ = 0;
+  Mixup mixup_;
+  OutputGradients gradients_;
+  OutputGradients partner_gradients_;
+};
+
+}  // namespace vega::training

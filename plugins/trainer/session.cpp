@@ -1,0 +1,184 @@
+#include "plugins/trainer/session.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "vega/log.hpp"
+#include "vega/model.hpp"
+
+namespace vega::training {
+namespace {
+
+/// Gives every rank the value of rank 0.
+Value broadcast(const Value& value, Collective& ranks) {
+  if (ranks.size() == 1) return value;
+  std::string text = to_json(value);
+  std::uint64_t size = text.size();
+  ranks.broadcast(std::as_writable_bytes(std::span(&size, 1)));
+  text.resize(size);
+  ranks.broadcast(std::as_writable_bytes(std::span(text)));
+  return parse_json(text);
+}
+
+/// What a trial starts from.
+Checkpoint starting_point(const Recipe& recipe, Trial& trial) {
+  const Graph& graph = *recipe.context.graph;
+  if (!trial.checkpoint.empty()) {
+    Checkpoint checkpoint = read_checkpoint(trial.checkpoint, &graph);
+    checkpoint.epoch = trial.epoch;
+    return checkpoint;
+  }
+  if (!recipe.first_checkpoint.empty()) return read_checkpoint(recipe.first_checkpoint, &graph);
+  Checkpoint fresh;
+  if (recipe.params.load_weights_file) fresh.weights = std::move(trial.weights);
+  fresh.weights.merge(initial_weights(graph, trial.trial_rng.derive("weights")));
+  return fresh;
+}
+
+}  // namespace
+
+Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
+    : recipe_(recipe),
+      data_(*recipe.context.data),
+      trial_(std::move(trial)),
+      resources_(resources),
+      engine_(make_engine(recipe.context.factory, recipe.params.engine, resources)),
+      learner_(recipe, *engine_, resources),
+      callbacks_(recipe.make_callbacks()),
+      state_{trial_, *recipe.context.graph, learner_.plan(), *resources.ranks} {
+  trial_.step_rng = trial_.step_rng.derive(recipe.params.seed);
+  trial_.trial_rng = trial_.trial_rng.derive(recipe.params.seed);
+  restore();
+  state_.progress = {.epoch = epoch_, .horizon = std::max(trial_.horizon, 1)};
+  notify(&Callback::init_trainer);
+}
+
+void Session::restore() {
+  // Only rank 0 is sure to see the files.
+  Checkpoint start = state_.ranks.rank() == 0 ? starting_point(recipe_, trial_) : Checkpoint();
+  trial_.weights.clear();
+  const Value shared = broadcast(Value::List{start.epoch, start.callbacks}, state_.ranks);
+  learner_.load(std::move(start));
+  epoch_ = static_cast<int>(shared.as_list()[0].as_int());
+  const Value::List& saved = shared.as_list()[1].as_list();
+  if (saved.size() != callbacks_.size()) return;
+  for (std::size_t i = 0; i < saved.size(); ++i) {
+    if (!saved[i].is_null()) callbacks_[i]->restore(saved[i]);
+  }
+}
+
+void Session::notify(void (Callback::*hook)(TrainingState&)) {
+  for (const auto& callback : callbacks_) ((*callback).*hook)(state_);
+}
+
+StreamOptions Session::stream_options(const Rng& rng) const {
+  return {rng, state_.ranks.rank(), state_.ranks.size(), resources_.threads};
+}
+
+std::unique_ptr<BatchStream> Session::training_batches() {
+  return data_.stream(Split::train, stream_options(trial_.step_rng.derive("train").derive(epoch_)));
+}
+
+EpochResult Session::advance(int target) {
+  {
+    const std::unique_ptr<BatchStream> stream = training_batches();
+    for (std::int64_t left = begin_epoch(target, *stream); left > 0; --left) train_on(*stream->next());
+  }
+  return end_epoch(target);
+}
+
+std::int64_t Session::begin_epoch(int target, const BatchStream& stream) {
+  if (epoch_ >= target) {
+    throw InputError(
+        fmt::format("the trial has had {} epochs already, so it cannot stop at {}", epoch_, target));
+  }
+  const std::int64_t batches =
+      std::min(stream.batch_count(), recipe_.params.max_train_steps.value_or(stream.batch_count()));
+  state_.progress = {epoch_, 0, std::max<std::int64_t>(batches, 1), state_.progress.horizon};
+  state_.scores.clear();
+  dropout_rng_ = trial_.trial_rng.derive("dropout").derive(epoch_).derive(state_.ranks.rank());
+  mixup_rng_ = trial_.step_rng.derive("mixup").derive(epoch_);
+  loss_total_ = 0;
+  if (epoch_ == 0) notify(&Callback::before_train);
+  notify(&Callback::before_epoch);
+  return recipe_.params.with_train ? batches : 0;
+}
+
+void Session::train_on(Batch& batch) {
+  const std::int64_t index = state_.progress.batch;
+  state_.batch = &batch;
+  notify(&Callback::before_train_step);
+  const Rates rates = recipe_.scheduler->rates(recipe_.optimizer->learning_rate(), state_.progress);
+  const double loss = learner_.step(batch, rates, dropout_rng_.derive(index), mixup_rng_.derive(index));
+  if (!std::isfinite(loss)) {
+    throw std::runtime_error(
+        fmt::format("training diverged: the loss is {} at batch {} of epoch {}, with a learning rate of {:g}",
+                    std::abs(loss), index + 1, epoch_ + 1, rates.learning_rate));
+  }
+  loss_total_ += loss;
+  if (!callbacks_.empty()) {
+    state_.logs["loss"] = loss;
+    state_.logs["lr"] = rates.learning_rate;
+    notify(&Callback::after_train_step);
+  }
+  state_.batch = nullptr;
+  ++state_.progress.batch;
+}
+
+EpochResult Session::end_epoch(int target) {
+  if (!learner_.finish_epoch()) {
+    throw std::runtime_error(
+        fmt::format("training diverged: weights are not finite after epoch {}", epoch_ + 1));
+  }
+  const double loss = loss_total_ / state_.progress.batches_per_epoch;
+  if (recipe_.validates() && (epoch_ + 1 == target || epoch_ % recipe_.params.valid_interval == 0))
+    validate();
+  notify(&Callback::after_epoch);
+  if (++epoch_ == state_.progress.horizon) notify(&Callback::after_train);
+
+  EpochResult result{epoch_, state_.scores};
+  if (state_.ranks.rank() != 0) return result;
+  Checkpoint checkpoint = learner_.save();
+  checkpoint.epoch = epoch_;
+  for (const auto& callback : callbacks_) checkpoint.callbacks.push_back(callback->save());
+  result.checkpoint = write_checkpoint(trial_.folder, state_.graph, std::move(checkpoint));
+
+  std::string line = fmt::format("trial {}, epoch {}: loss {:.6g}", trial_.id, epoch_, loss);
+  for (const auto& [name, score] : result.metrics) line += fmt::format(", {} {:.6g}", name, score);
+  log::debug("{}", line);
+  return result;
+}
+
+Plan& Session::validation_plan() {
+  const auto largest = [&](Split split) { return std::min(data_.batch_size(split), data_.size(split)); };
+  Plan& trained = learner_.plan();
+  // A training plan for large batches would hold on to far more memory. Scores are always from float32.
+  if (largest(Split::val) <= largest(Split::train) && !recipe_.params.use_amp) return trained;
+  if (!scoring_plan_) {
+    scoring_plan_ =
+        engine_->compile(state_.graph, {largest(Split::val), resources_.threads, false, resources_.device});
+  }
+  std::ranges::copy(trained.parameters(), scoring_plan_->parameters().begin());
+  std::ranges::copy(trained.statistics(), scoring_plan_->statistics().begin());
+  return *scoring_plan_;
+}
+
+Metrics Session::validate() {
+  if (!recipe_.validates()) return {};
+  notify(&Callback::before_valid);
+  const Scorer::Hook hook = [&](Batch& batch, std::int64_t index, bool done) {
+    state_.batch = &batch;
+    state_.progress.batch = index;
+    notify(done ? &Callback::after_valid_step : &Callback::before_valid_step);
+    state_.batch = nullptr;
+  };
+  Plan& plan = validation_plan();
+  const auto stream = data_.stream(Split::val, stream_options(trial_.step_rng.derive("val")));
+  state_.scores = recipe_.scorer.score(plan, *stream, state_.ranks, hook);
+  if (recipe_.params.calc_latency)
+    state_.scores["latency"] = measure_latency(plan, data_, Split::val, state_.ranks);
+  notify(&Callback::after_valid);
+  return state_.scores;
+}
+
+}  // namespace vega::training

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "plugins/trainer/learner.hpp"
+
+namespace vega::training {
+
+/// One trial on one rank: its epochs, validation, callbacks and checkpoints.
+class Session final : public Training {
+ public:
+  Session(const Recipe& recipe, Trial trial, const Resources& resources);
+
+  EpochResult advance(int target) override;
+  Metrics validate() override;
+
+  // `advance` in parts, for a group whose members share one stream.
+  [[nodiscard]] int epoch() const { return epoch_; }
+  [[nodiscard]] std::unique_ptr<BatchStream> training_batches();
+  /// Returns how many of the stream's batches the epoch takes.
+  std::int64_t begin_epoch(int target, const BatchStream& stream);
+  void train_on(Batch& batch);
+  EpochResult end_epoch(int target);
+
+ private:
+  void restore();
+  void notify(void (Callback::*hook)(TrainingState&));
+  /// With the present weights.
+  Plan& validation_plan();
+  [[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
+
+  const Recipe& recipe_;
+  const DataSource& data_;
+  Trial trial_;
+  Resources resources_;
+  std::unique_ptr<Engine> engine_;
+  Learner learner_;
+  std::unique_ptr<Plan> scoring_plan_;
+  std::vector<std::unique_ptr<Callback>> callbacks_;
+  TrainingState state_;
+  int epoch_ = 0;
+  /// These two are the present epoch's.
+  Rng dropout_rng_{0};
+  Rng mixup_rng_{0};
+  double loss_total_ = 0;
+};
+
+}  // namespace vega::training

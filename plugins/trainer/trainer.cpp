@@ -1,0 +1,30 @@
+#include "plugins/trainer/classes.hpp"
+#include "plugins/trainer/session.hpp"
+
+namespace vega::training {
+namespace {
+
+class GraphTrainer final : public Trainer {
+ public:
+  using Params = TrainerParams;
+  GraphTrainer(Params params, const Context& context) : recipe_(std::move(params), context) {}
+
+  [[nodiscard]] TrainerTraits traits() const override { return recipe_.traits(); }
+
+  [[nodiscard]] std::unique_ptr<Training> open(Trial trial, const Resources& resources) const override {
+    return std::make_unique<Session>(recipe_, std::move(trial), resources);
+  }
+
+ private:
+  Recipe recipe_;
+};
+
+}  // namespace
+}  // namespace vega::training
+
+VEGA_PLUGIN(registry) {
+  using namespace vega::training;
+  registry.add<vega::Trainer, GraphTrainer>("Trainer", "Trains a model on a dataset by gradient descent.");
+  add_evaluator(registry);
+  add_progress_logger(registry);
+}
