@@ -5,5 +5,8 @@
 namespace vega::search {
 
 void register_flat_searches(Registry& registry);
+void register_halving_searches(Registry& registry);
+void register_pbt(Registry& registry);
+void register_backbone_nas(Registry& registry);
 
 }  // namespace vega::search

@@ -5,13 +5,13 @@
 
 namespace vega::search {
 
-void Budget::describe(Schema& s, const std::string& trials_help, const std::string& total_help,
-                      const std::string& max_help) {
-  s.field("policy.num_sample", trials, fmt::format("The most trials. Default: {}.", trials_help))
+Field& Budget::describe(Schema& s, const std::string& trials_help, const std::string& total_help,
+                        const std::string& max_help) {
+  describe_epochs(s, total_help, max_help);
+  return s.field("policy.num_sample", trials, fmt::format("The most trials. Default: {}.", trials_help))
       .alias("policy.num_samples")
       .at_least(1)
       .at_most(kMostTrials);
-  describe_epochs(s, total_help, max_help);
 }
 
 void Budget::describe_epochs(Schema& s, const std::string& total_help, const std::string& max_help) {

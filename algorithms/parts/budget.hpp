@@ -15,9 +15,10 @@ struct Budget {
   std::optional<std::int64_t> total_epochs;
   std::optional<int> max_epochs;
 
-  /// Declares the three keys. Each help text says what holds when its key is absent.
-  void describe(Schema& s, const std::string& trials_help, const std::string& total_help,
-                const std::string& max_help = "trainer.epochs");
+  /// Declares the three keys. Each help text says what holds when its key is absent. Returns the
+  /// key for trials.
+  Field& describe(Schema& s, const std::string& trials_help, const std::string& total_help,
+                  const std::string& max_help = "trainer.epochs");
   /// Declares the keys for epochs only, for an algorithm that counts its trials in its own way.
   void describe_epochs(Schema& s, const std::string& total_help = "no cap",
                        const std::string& max_help = "trainer.epochs");

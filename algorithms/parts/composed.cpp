@@ -1,11 +1,19 @@
 #include "algorithms/parts/composed.hpp"
 
+#include <algorithm>
+
 namespace vega::search {
 
 std::optional<Proposal> RandomSampler::propose(const History& history, Rng& rng) const {
   std::optional<Point> point = history.draw_new(rng);
   if (!point) return {};
   return Proposal{std::move(*point), "random"};
+}
+
+SearchPlan ComposedSearch::plan() const {
+  SearchPlan plan = schedule_->plan();
+  plan.lookahead = std::min(plan.lookahead, sampler_->lookahead());
+  return plan;
 }
 
 Next ComposedSearch::ask(Rng& rng) const {

@@ -8,6 +8,9 @@
 
 namespace vega::search {
 
+/// The lookahead of a schedule or a sampler that loses nothing by it.
+constexpr int kFullLookahead = 8;
+
 /// Decides which trial gets the next epochs.
 class Schedule {
  public:
@@ -34,6 +37,7 @@ class Sampler {
   [[nodiscard]] virtual std::optional<Proposal> propose(const History& history, Rng& rng) const = 0;
   /// Called when a trial has paused or been dropped, after `history` has recorded that.
   virtual void observe(const History& /*history*/, TrialId /*trial*/) {}
+  [[nodiscard]] virtual int lookahead() const { return kFullLookahead; }
 };
 
 /// Uniform draws, on which the other samplers fall back.
@@ -49,7 +53,7 @@ class ComposedSearch : public SearchAlgorithm {
                  std::unique_ptr<Sampler> sampler)
       : history_(problem.space), schedule_(std::move(schedule)), sampler_(std::move(sampler)) {}
 
-  [[nodiscard]] SearchPlan plan() const override { return schedule_->plan(); }
+  [[nodiscard]] SearchPlan plan() const override;
   [[nodiscard]] Next ask(Rng& rng) const override;
   void tell(const TrialEvent& event) override;
 

@@ -49,6 +49,7 @@ void History::apply(const Promote& promote) {
 void History::apply(const Reported& reported) {
   TrialRecord& record = records_.at(reported.trial);
   record.epoch = reported.epoch;
+  record.latest = reported.rewards;
   if (record.rewards.empty()) record.rewards = reported.rewards;
   for (std::size_t i = 0; i < record.rewards.size(); ++i) {
     record.rewards[i] = std::max(record.rewards[i], reported.rewards.at(i));

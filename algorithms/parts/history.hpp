@@ -27,6 +27,8 @@ struct TrialRecord {
   int epoch = 0;
   /// The best so far for each objective.
   Rewards rewards;
+  /// As last reported.
+  Rewards latest;
   /// The epochs at which the first reward improved, with the new best.
   std::vector<std::pair<int, double>> gains;
 };

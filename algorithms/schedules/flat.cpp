@@ -14,6 +14,7 @@ FlatSchedule::FlatSchedule(const Budget& settled, std::optional<Generations> gen
 
 SearchPlan FlatSchedule::plan() const {
   SearchPlan plan = budget_.plan();
+  plan.lookahead = kFullLookahead;
   if (generations_ && *plan.trials > generations_->first) {
     plan.details.push_back(
         fmt::format("{} random trials, then generations of {}", generations_->first, generations_->later));
@@ -23,11 +24,16 @@ SearchPlan FlatSchedule::plan() const {
 
 Next FlatSchedule::next(const History& history, bool can_start) const {
   if (!can_start || !budget_.allows_start(history, *budget_.max_epochs)) return wait_or_finish(history);
-  if (generations_ && !history.running().empty()) {
-    const std::int64_t bred = history.trials_spent() - generations_->first;
-    if (bred >= 0 && bred % generations_->later == 0) return Wait{};
-  }
-  return Start{.epochs = *budget_.max_epochs};
+  Start start{.epochs = *budget_.max_epochs};
+  if (!generations_) return start;
+  const auto [first, later] = *generations_;
+  const std::int64_t bred = history.trials_spent() - first;
+  if (bred >= 0 && bred % later == 0 && !history.running().empty()) return Wait{};
+  const std::int64_t number = bred < 0 ? 0 : 1 + (bred / later);
+  const std::int64_t before = bred < 0 ? 0 : history.trials_spent() - (bred % later);
+  start.round = {fmt::format("generation {}", number),
+                 static_cast<int>(std::min(bred < 0 ? first : later, *budget_.trials - before))};
+  return start;
 }
 
 }  // namespace vega::search

@@ -15,6 +15,13 @@
 
 namespace vega {
 
+/// The synchronous rung or generation that a turn belongs to, and how many turns it has at most. Empty for a
+/// turn that nothing waits for.
+struct Round {
+  std::string name;
+  int size = 0;
+};
+
 /// Begin a trial and train it until it has had `epochs`. The runner numbers trials in order, from 0.
 struct Start {
   Sample sample;
@@ -23,11 +30,13 @@ struct Start {
   std::string source;
   /// A paused trial whose last checkpoint this one goes on from. Its epochs count toward `epochs`.
   std::optional<TrialId> parent;
+  Round round;
 };
 /// Go on with a paused trial until it has had `epochs` in all.
 struct Promote {
   TrialId trial = 0;
   int epochs = 1;
+  Round round;
 };
 /// Nothing can be decided until a running trial reports.
 struct Wait {};
@@ -88,6 +97,8 @@ struct SearchPlan {
   std::optional<std::int64_t> total_epochs;
   /// Lines for the user on the rungs or generations.
   std::vector<std::string> details;
+  /// How many decisions for each worker may be asked ahead of results without making the search worse.
+  int lookahead = 1;
 };
 
 /// Ask and tell, with no files, threads or clock. Only `tell` changes what it decides, so telling it the

@@ -1,0 +1,200 @@
+#include "algorithms/samplers/model.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "algorithms/parts/variation.hpp"
+
+namespace vega::search {
+namespace {
+
+constexpr std::size_t kMostBest = 48;
+constexpr std::size_t kMostOthers = 64;
+constexpr std::size_t kLeaders = 5;
+constexpr std::size_t kShortlist = 12;
+constexpr std::int64_t kMostRejectionsInARow = 8;
+
+/// The latest few of `trials`, and others evenly spaced, oldest first.
+std::vector<TrialId> thinned(const std::vector<TrialId>& trials) {
+  if (trials.size() <= kMostOthers) return trials;
+  constexpr std::size_t kHalf = kMostOthers / 2;
+  std::vector<TrialId> kept(kHalf);
+  for (std::size_t i = 0; i < kHalf; ++i) kept[i] = trials[i * (trials.size() - kHalf) / kHalf];
+  kept.insert(kept.end(), trials.end() - kHalf, trials.end());
+  return kept;
+}
+
+/// Points near the given ones, at distances from a small part of each range to a third of it.
+void add_neighbours(const ParameterSpace& space, const std::vector<const Point*>& centres, int count,
+                    std::vector<Point>& points, Rng& rng) {
+  constexpr double kMostChanged = 8;
+  const double most_chance = std::min(1.0, kMostChanged / static_cast<double>(space.parameters().size()));
+  for (int i = 0; i < count; ++i) {
+    Point& point = points.emplace_back(*centres[i % centres.size()]);
+    const double chance = rng.uniform(0, most_chance);
+    mutate_some(space, point, chance, 0.3 * std::exp2(-rng.uniform(0, 3)), rng);
+  }
+}
+
+}  // namespace
+
+Scorer score_at_shared_epoch(const History& history) {
+  std::map<int, std::size_t, std::greater<>> stopped_at;
+  for (const TrialId trial : history.observed()) {
+    if (history[trial].scored()) ++stopped_at[history[trial].epoch];
+  }
+  int shared = 0;
+  std::size_t reached = 0;
+  for (const auto& [epoch, count] : stopped_at) {
+    if (reached > history.space().parameters().size() + 1) break;
+    shared = epoch;
+    reached += count;
+  }
+  return [shared](const TrialRecord& record) { return record.reward_at(shared); };
+}
+
+ModelSampler::ModelSampler(const SearchProblem& problem, std::unique_ptr<Surrogate> surrogate,
+                           ModelOptions options)
+    : problem_(problem),
+      surrogate_(std::move(surrogate)),
+      gate_(gp_classifier(problem.space)),
+      options_(std::move(options)),
+      features_(problem.space),
+      elite_(kMostBest) {}
+
+ModelSampler::Selection ModelSampler::select(const History& history, const Scorer& score) const {
+  Selection selection;
+  if (problem_.objectives > 1) {
+    const Ranking ranking = elite_.ranked(history);
+    selection = {ranking.trials, ranking.front};
+  } else {
+    std::vector<std::pair<double, TrialId>> scored;
+    for (const TrialId trial : history.observed()) {
+      if (history[trial].scored()) scored.emplace_back(-score(history[trial]), trial);
+    }
+    const std::span best = std::span(scored).first(std::min(scored.size(), kMostBest));
+    std::ranges::partial_sort(scored, scored.begin() + std::ssize(best));
+    for (const auto& [negated, trial] : best) selection.trials.push_back(trial);
+    selection.leaders = std::min(best.size(), kLeaders);
+  }
+  std::vector<bool> chosen(history.size());
+  for (const TrialId trial : selection.trials) chosen[trial] = true;
+  std::vector<TrialId> others = history.observed();
+  std::erase_if(others, [&](TrialId trial) { return chosen[trial]; });
+  std::ranges::copy(thinned(others), std::back_inserter(selection.trials));
+  return selection;
+}
+
+Evidence ModelSampler::results(const History& history, const std::vector<TrialId>& trials,
+                               const Scorer& score) const {
+  Evidence evidence{features_.blank()};
+  for (const TrialId trial : trials) features_.append(history[trial].point, evidence.inputs);
+  for (std::size_t objective = 0; objective < problem_.objectives; ++objective) {
+    const auto reward = [&](const TrialRecord& record) {
+      return problem_.objectives == 1 ? score(record) : record.rewards[objective];
+    };
+    std::vector<double> known;
+    for (const TrialId trial : trials) {
+      if (history[trial].scored()) known.push_back(reward(history[trial]));
+    }
+    // A failure counts as the worst result. A running trial counts as a middling one, which keeps other
+    // workers away from it.
+    const double worst = std::nextafter(std::ranges::min(known), -HUGE_VAL);
+    const double middling = quantile(known, 0.5);
+    std::vector<double>& targets = evidence.targets.emplace_back();
+    auto next_known = known.begin();
+    for (const TrialId trial : trials) {
+      const bool running = history[trial].state == TrialRecord::State::running;
+      targets.push_back(history[trial].scored() ? *next_known++ : running ? middling : worst);
+    }
+  }
+  return evidence;
+}
+
+Evidence ModelSampler::admissions(const History& history) const {
+  Evidence evidence{features_.blank(), {{}}};
+  for (const std::vector<TrialId>* trials : {&history.observed(), &history.rejected()}) {
+    for (const TrialId trial : thinned(*trials)) {
+      features_.append(history[trial].point, evidence.inputs);
+      evidence.targets.front().push_back(trials == &history.observed() ? 1 : -1);
+    }
+  }
+  return evidence;
+}
+
+Merit ModelSampler::merit(const History& history, const Selection& selection, const Scorer& score,
+                          Rng& rng) const {
+  std::vector<TrialId> trials = selection.trials;
+  for (const TrialId trial : thinned(history.running())) {
+    if (std::ranges::find(trials, trial) == trials.end()) trials.push_back(trial);
+  }
+  Merit promise = surrogate_->fit(results(history, trials, score), rng);
+  if (history.rejected().empty()) return promise;
+  return [promise, admitted = gate_->fit(admissions(history), rng)](const Rows& rows) {
+    std::vector<double> merits = promise(rows);
+    std::ranges::transform(merits, admitted(rows), merits.begin(), std::multiplies{});
+    return merits;
+  };
+}
+
+void ModelSampler::weigh(const History& history, std::vector<Point> points, const Merit& merit,
+                         std::vector<Candidate>& shortlist, Rng& rng) const {
+  std::unordered_set<std::uint64_t> seen;
+  for (const Candidate& candidate : shortlist) seen.insert(fingerprint(candidate.point));
+  const std::size_t first = shortlist.size();
+  Rows rows = features_.blank();
+  for (Point& point : points) {
+    if (!history.space().repair(point, rng) || !history.is_new(point) ||
+        !seen.insert(fingerprint(point)).second)
+      continue;
+    features_.append(point, rows);
+    shortlist.push_back({std::move(point)});
+  }
+  if (rows.size() == 0) return;
+  const std::vector<double> merits = merit(rows);
+  for (std::size_t i = 0; i < merits.size(); ++i) shortlist[first + i].merit = merits[i];
+  std::ranges::stable_sort(shortlist, std::greater{}, &Candidate::merit);
+  shortlist.resize(std::min(shortlist.size(), kShortlist));
+}
+
+std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) const {
+  const bool too_early = std::ssize(history.observed()) < std::max<std::int64_t>(options_.random_samples, 2);
+  if (too_early || rejections_in_a_row_ >= kMostRejectionsInARow || rng.chance(options_.random_share)) {
+    return RandomSampler::propose(history, rng);
+  }
+  const Scorer score = options_.scorer(history);
+  const Selection selection = select(history, score);
+  if (selection.leaders == 0) return RandomSampler::propose(history, rng);
+  const Merit worth = merit(history, selection, score, rng);
+
+  const ParameterSpace& space = history.space();
+  std::vector<Point> points(128, space.blank());
+  std::vector<const Point*> centres(selection.leaders);
+  for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = &history[selection.trials[i]].point;
+  add_neighbours(space, centres, 128, points, rng);
+  std::vector<Candidate> shortlist;
+  weigh(history, std::move(points), worth, shortlist, rng);
+  if (shortlist.empty()) return RandomSampler::propose(history, rng);
+
+  if (options_.cost_power > 0 && problem_.cost) {
+    for (Candidate& candidate : shortlist) {
+      candidate.merit /=
+          std::pow(std::max(1.0, problem_.cost(space.decode(candidate.point))), options_.cost_power);
+    }
+  }
+  return Proposal{std::ranges::max_element(shortlist, {}, &Candidate::merit)->point, "model"};
+}
+
+void ModelSampler::observe(const History& history, TrialId trial) {
+  rejections_in_a_row_ = history[trial].state == TrialRecord::State::rejected ? rejections_in_a_row_ + 1 : 0;
+  if (problem_.objectives > 1) elite_.admit(history, trial);
+  if (++turns_ < next_calibration_) return;
+  // At growing intervals, so that all calibrations of a replay take linear time.
+  next_calibration_ = turns_ + 1 + (turns_ / 6);
+  if (!history.rejected().empty()) gate_->recalibrate(admissions(history));
+  const Scorer score = options_.scorer(history);
+  const Selection selection = select(history, score);
+  if (selection.leaders > 0) surrogate_->recalibrate(results(history, selection.trials, score));
+}
+
+}  // namespace vega::search
