@@ -35,6 +35,8 @@ struct Batch {
   std::vector<Tensor> inputs;
   /// A class index (i64) for each sample, or `Signature::outputs` values (f32).
   Tensor targets;
+  /// The position of each sample in its split, from 0 to the split's size.
+  std::vector<std::int64_t> samples;
 };
 
 }  // namespace vega

@@ -27,6 +27,10 @@ struct StreamOptions {
   int rank = 0;
   int ranks = 1;
   int threads = 1;
+  /// Without, batches have only `size`, `targets` and `samples`: for a caller that holds the inputs already.
+  bool with_inputs = true;
+  /// Gives every training sample, whatever `drop_last` says, and even one that is alone in its batch.
+  bool keep_last = false;
 };
 
 /// One pass over a split. The ranks' batches at a step are, together, the batch that one rank would get at
@@ -56,6 +60,10 @@ class DataSource {
   [[nodiscard]] std::int64_t size(Split split) const;
   /// For each rank.
   [[nodiscard]] std::int64_t batch_size(Split split) const;
+  /// Whether a sample can look different from pass to pass.
+  [[nodiscard]] bool is_random(Split split) const;
+  /// A checksum of the section and the options. Sources with equal keys give the same batches.
+  [[nodiscard]] std::string key() const;
   /// The transforms that turn a raw sample into a model's input at test time, as a config lists them.
   [[nodiscard]] const Value& preprocessing() const;
 

@@ -50,6 +50,7 @@ class Transform : public Component {
   /// Whether `apply` also works with `in` and `out` at one address, which saves a copy.
   [[nodiscard]] virtual bool works_in_place() const { return false; }
   /// For a random transform, the list of transforms that stands in for it in validation and test.
+  /// Every transform that draws from `rng` must have one, if only an empty one.
   [[nodiscard]] virtual std::optional<Value> stand_in(const ImageFormat& /*input*/) const { return {}; }
 };
 

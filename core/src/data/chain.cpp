@@ -35,10 +35,12 @@ void Chain::add(const ClassFactory& factory, const Value& entry, bool augment) {
   std::unique_ptr<Transform> transform = factory.create<Transform>(spec);
   try {
     if (format().dtype == DType::i64) throw InputError("it does not apply to an input of integers");
-    if (const auto stand_in = augment ? std::nullopt : transform->stand_in(format())) {
+    const std::optional<Value> stand_in = transform->stand_in(format());
+    if (stand_in && !augment) {
       for (const Value& other : stand_in->as_list()) add(factory, other, true);
       return;
     }
+    random_ = random_ || stand_in.has_value();
     if (const auto* rescaling = dynamic_cast<const Rescaling*>(transform.get())) {
       add_lines(rescaling->lines(format()));
     } else {

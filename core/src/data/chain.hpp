@@ -20,6 +20,7 @@ class Chain {
   /// The transforms that run, as a config lists them.
   [[nodiscard]] const Value& listed() const { return listed_; }
   [[nodiscard]] bool is_empty() const { return stages_.empty(); }
+  [[nodiscard]] bool is_random() const { return random_; }
   [[nodiscard]] std::size_t scratch_bytes() const { return 2 * largest_; }
 
   /// The chain must not be empty.
@@ -43,6 +44,7 @@ class Chain {
   /// The stages from this one on write straight into the batch.
   std::size_t first_direct_ = 0;
   std::size_t largest_ = 0;
+  bool random_ = false;
 };
 
 /// The most numbers that one input of a sample may have, before or after a transform.

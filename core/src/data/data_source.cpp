@@ -15,6 +15,16 @@ namespace vega {
 using data::BySplit;
 using data::kSplits;
 
+namespace {
+
+std::vector<std::int32_t> count_to(std::int64_t count) {
+  std::vector<std::int32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+}  // namespace
+
 struct DataSource::State {
   State(const ClassFactory& factory, const Value& given, const DataOptions& options)
       : options(options),
@@ -97,9 +107,7 @@ struct DataSource::State {
       const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
       return data::members({first, first + outline.sizes[Split::train]}, holdout, split == Split::val);
     }
-    std::vector<std::int32_t> all(sizes[split]);
-    std::iota(all.begin(), all.end(), 0);
-    return all;
+    return count_to(sizes[split]);
   }
 
   void arrange_for_training(std::vector<std::int32_t>& order, const StreamOptions& stream) const {
@@ -108,7 +116,7 @@ struct DataSource::State {
     const std::size_t step = batch_sizes[Split::train] * stream.ranks;
     const std::size_t left_over = order.size() > step ? order.size() % step : 0;
     // Batch normalisation cannot train on a batch of one.
-    if (keys.drop_last || left_over == 1) order.resize(order.size() - left_over);
+    if (!stream.keep_last && (keys.drop_last || left_over == 1)) order.resize(order.size() - left_over);
   }
 
   DataOptions options;
@@ -139,6 +147,13 @@ std::vector<FieldInfo> DataSource::fields() {
 const Signature& DataSource::signature() const { return state_->signature; }
 std::int64_t DataSource::size(Split split) const { return state_->sizes[split]; }
 std::int64_t DataSource::batch_size(Split split) const { return state_->batch_sizes[split]; }
+bool DataSource::is_random(Split split) const { return state_->chains[split][0].is_random(); }
+
+std::string DataSource::key() const {
+  return checksum(fmt::format("{} {} {}", to_json(state_->section.whole()), state_->options.seed,
+                              state_->options.in_search));
+}
+
 const Value& DataSource::preprocessing() const { return state_->chains[Split::test][0].listed(); }
 std::string DataSource::fingerprint() const { return state_->opened().fingerprint(); }
 
@@ -155,7 +170,8 @@ std::unique_ptr<BatchStream> DataSource::stream(Split split, const StreamOptions
   data::Pass pass{.signature = state.signature,
                   .chains = state.chains[split],
                   .columns = state.opened().columns(state.is_drawn(split) ? Split::train : split),
-                  .order = state.indices(split),
+                  .indices = state.indices(split),
+                  .order = count_to(state.sizes[split]),
                   .batch_size = state.batch_sizes[split]};
   if (split == Split::train) state.arrange_for_training(pass.order, options);
   return data::make_stream(std::move(pass), options);

@@ -75,8 +75,12 @@ void Section::check_outer_keys() const {
   for (const auto& [key, value] : section_.as_map()) {
     if (is_among(parts, key)) continue;
     std::vector<std::string> valid = valid_keys("");
-    if (is_among(valid, key)) {
-      throw InputError(value.origin(), "a dataset has no such key here; did you mean 'common.{}'?", key);
+    const std::size_t inner_count = valid.size();
+    valid.insert(valid.end(), parts.begin(), parts.end());
+    const std::string hint = suggest(key, valid);
+    for (const std::string& inner : std::span(valid).first(inner_count)) {
+      if (!hint.ends_with(fmt::format("'{}'?", inner))) continue;
+      throw InputError(value.origin(), "a dataset has no such key here; did you mean 'common.{}'?", inner);
     }
     throw InputError(value.origin(), "a dataset has no such key{}", suggest(key, parts));
   }

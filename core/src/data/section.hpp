@@ -39,6 +39,7 @@ class Section {
  public:
   Section(const ClassFactory& factory, const Value& section);
 
+  [[nodiscard]] const Value& whole() const { return section_; }
   [[nodiscard]] const ClassInfo& info() const { return info_; }
   [[nodiscard]] const Value& params() const { return spec_.params; }
   [[nodiscard]] std::unique_ptr<Dataset> create_dataset() const;

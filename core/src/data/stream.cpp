@@ -13,7 +13,7 @@
 namespace vega::data {
 namespace {
 
-/// A lighter batch is made faster than it is handed to another thread.
+/// A lighter batch, or one that is only copied, is made faster than it is handed to another thread.
 constexpr std::size_t kLeastSharedBytes = std::size_t{128} << 10U;
 
 /// Makes any one of a rank's batches.
@@ -36,7 +36,10 @@ class BatchMaker {
     return (std::ssize(pass_.order) + step_size() - 1) / step_size();
   }
   [[nodiscard]] std::size_t scratch_bytes() const { return scratch_bytes_; }
-  [[nodiscard]] bool is_heavy() const { return shapes_[0][0] * row_bytes_[0] >= kLeastSharedBytes; }
+  [[nodiscard]] bool is_heavy() const {
+    return options_.with_inputs && !pass_.chains[0].is_empty() &&
+           shapes_[0][0] * row_bytes_[0] >= kLeastSharedBytes;
+  }
 
   /// This rank's samples at a step. A short step is shared evenly, but by fewer ranks if one would be left
   /// with a single sample, which batch normalisation cannot train on.
@@ -62,8 +65,9 @@ class BatchMaker {
     };
     const Signature& signature = pass_.signature;
     batch.size = size;
-    batch.inputs.resize(shapes_.size());
-    for (std::size_t i = 0; i < shapes_.size(); ++i) {
+    batch.samples.resize(size);
+    batch.inputs.resize(options_.with_inputs ? shapes_.size() : 0);
+    for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
       fit(batch.inputs[i], signature.inputs[i].dtype, shapes_[i], row_bytes_[i]);
     }
     const bool labelled = signature.task == Task::classification;
@@ -74,7 +78,7 @@ class BatchMaker {
 
   /// Writes `samples` into the rows from `row` on.
   void fill(Batch& batch, std::size_t row, std::span<const std::int32_t> samples, std::byte* scratch) const {
-    for (std::size_t i = 0; i < pass_.chains.size(); ++i) {
+    for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
       const Column& column = pass_.columns[i];
       std::byte* out = batch.inputs[i].bytes.data() + (row * row_bytes_[i]);
       if (pass_.chains[i].is_empty()) {
@@ -82,12 +86,14 @@ class BatchMaker {
         continue;
       }
       for (std::size_t k = 0; k < samples.size(); ++k, out += row_bytes_[i]) {
-        if (k + 2 < samples.size()) prefetch(column, samples[k + 2]);
-        pass_.chains[i].run(column.at(samples[k]), out, scratch, rng_.derive(samples[k]));
+        if (k + 2 < samples.size()) prefetch(column, pass_.indices[samples[k + 2]]);
+        const std::int32_t index = pass_.indices[samples[k]];
+        pass_.chains[i].run(column.at(index), out, scratch, rng_.derive(index));
       }
     }
     const Column& targets = pass_.columns.back();
     gather(targets, samples, batch.targets.bytes.data() + (row * targets.stride));
+    std::ranges::copy(samples, batch.samples.data() + row);
   }
 
  private:
@@ -100,10 +106,10 @@ class BatchMaker {
     }
   }
 
-  static void gather(const Column& column, std::span<const std::int32_t> samples, std::byte* out) {
+  void gather(const Column& column, std::span<const std::int32_t> samples, std::byte* out) const {
     const auto copy = [&](auto stride) {
-      for (const std::int32_t index : samples) {
-        std::memcpy(out, column.data + (index * stride), stride);
+      for (const std::int32_t sample : samples) {
+        std::memcpy(out, column.data + (pass_.indices[sample] * stride), stride);
         out += stride;
       }
     };

@@ -17,7 +17,9 @@ struct Pass {
   const std::vector<Chain>& chains;
   /// The inputs, and last the targets.
   std::vector<Column> columns;
-  /// The indices of the samples, in the order of the pass.
+  /// The index in the columns of each sample of the split.
+  std::vector<std::int32_t> indices;
+  /// Positions in `indices`, in the order of the pass.
   std::vector<std::int32_t> order;
   std::int64_t batch_size = 1;
 };
