@@ -1,0 +1,4 @@
+add_executable(time_input time_input.cpp)
+target_link_libraries(time_input PRIVATE vega::core)
+set_target_properties(time_input PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks/bin)
+add_dependencies(time_input vega_datasets)
