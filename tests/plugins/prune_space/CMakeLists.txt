@@ -1,0 +1,1 @@
+vega_add_test(prune_space_test prune_space_test.cpp SANITIZED LINK graph_test_support NEEDS networks prune_space)
