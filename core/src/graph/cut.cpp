@@ -38,9 +38,6 @@ Picks pick_inherited(const Graph& graph, const Node& node, const std::vector<Pic
     return picks;
   }
   const NodeId first = node.inputs.front();
-  if (std::ranges::any_of(node.inputs, [&](NodeId input) { return earlier[input] != earlier[first]; })) {
-    throw InputError(fmt::format("the inputs of '{}' cannot be widened in step", node.name));
-  }
   const std::int64_t run = node.shape[0] / graph.node(first).shape[0];
   for (const Pick& pick : earlier[first]) {
     for (std::int64_t i = 0; i < run; ++i) picks.push_back({(pick.channel * run) + i, pick.copy});
@@ -48,12 +45,30 @@ Picks pick_inherited(const Graph& graph, const Node& node, const std::vector<Pic
   return picks;
 }
 
+/// Whether the node gives meaning to the positions of its input's channels.
+bool has_groups(const Node& node) {
+  const auto* conv = std::get_if<op::Conv>(&node.op);
+  return (conv != nullptr && conv->groups > 1) || std::holds_alternative<op::GroupNorm>(node.op);
+}
+
+/// A copy comes right after its original, except in a flattened image, where a whole run does.
+bool copies_line_up(const Node& node, const std::vector<Picks>& earlier) {
+  const auto like_first = [&](NodeId input) { return earlier[input] == earlier[node.inputs.front()]; };
+  if (std::holds_alternative<op::Add>(node.op) || std::holds_alternative<op::Mul>(node.op)) {
+    return std::ranges::all_of(node.inputs, like_first);
+  }
+  return !has_groups(node) || std::ranges::is_sorted(earlier[node.inputs.front()], {}, &Pick::channel);
+}
+
 std::vector<Picks> pick_channels(const Graph& graph, const ChannelMap& map, const UnitCounts& counts) {
   std::vector<Picks> picks;
   for (NodeId id = 0; id < std::ssize(graph.nodes()); ++id) {
     const Node& node = graph.node(id);
-    const bool own =
-        node.inputs.empty() || mixing_groups(graph, id) > 0 || std::ranges::binary_search(map.obstacles, id);
+    if (!copies_line_up(node, picks)) {
+      throw InputError(fmt::format("the flattened image that enters '{}' cannot be widened", node.name));
+    }
+    const bool own = node.inputs.empty() || mixing_groups(graph, id) > 0 || is_depthwise(graph, id) ||
+                     std::ranges::binary_search(map.obstacles, id);
     picks.push_back(own ? pick_own(map.units[id], counts) : pick_inherited(graph, node, picks));
     if (picks.back().empty()) throw InputError(fmt::format("no channel of '{}' would remain", node.name));
   }

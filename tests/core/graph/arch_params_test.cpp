@@ -137,5 +137,12 @@ TEST(DoubleChannels, KeepsWhatTheModelComputes) {
   EXPECT_GT(widened, 150);
 }
 
+TEST(DoubleChannels, RefusesGroupsThatSplitAFlattenedChannel) {
+  const Graph graph = graph_of(R"({type: Sequential, a: {type: Conv2d, out_channels: 1}, b: {type: Flatten},
+      c: {type: GroupNorm, num_groups: 2}, d: {type: Linear}})");
+  EXPECT_THAT(input_error([&] { apply_arch_params(graph, yaml("double_channels.0.out_channels: 2")); }),
+              HasSubstr("that enters '2' cannot be widened"));
+}
+
 }  // namespace
 }  // namespace vega::test
