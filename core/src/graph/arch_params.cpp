@@ -153,10 +153,9 @@ Subject changed(const Subject& subject, const Graph& graph, const Value& section
   for (const auto& [id, setting] : params.settings) {
     if (std::ranges::find(map.units[id], ChannelMap::kFixed) == map.units[id].end()) continue;
     const std::string obstacles = list_obstacles(graph, map);
-    log::warn_once(
-        setting.origin(),
-        fmt::format("channels of '{}' that are tied to the model's input or output stay as they are{}{}",
-                    graph.node(id).name, obstacles.empty() ? "" : "; ", obstacles));
+    log::warn_once(setting.origin(),
+                   fmt::format("'{}' stays as it is where it is tied to the model's input or output{}{}",
+                               graph.node(id).name, obstacles.empty() ? "" : ", and ", obstacles));
   }
   const UnitCounts counts = params.kind == kKinds.front() ? masked(graph, map, params.settings)
                                                           : rescaled(graph, map, params.settings);

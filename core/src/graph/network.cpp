@@ -7,6 +7,8 @@
 namespace vega {
 namespace {
 
+constexpr std::size_t kMaxChildren = 2000;
+
 bool is_description(const Value& value) {
   return value.is_map() && (value.contains("type") || value.contains("modules"));
 }
@@ -37,6 +39,9 @@ NodeId only_input(const NodeIds& inputs) {
 }
 
 Children list_children(const Value& modules, const Value& entries) {
+  if (std::max(modules.as_list().size(), entries.as_map().size()) > kMaxChildren) {
+    throw InputError(entries.origin(), "a module may have at most {} children", kMaxChildren);
+  }
   if (modules.is_null()) return numbered_children(entries);
   Children children;
   std::vector<std::string> listed;

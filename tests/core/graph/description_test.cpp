@@ -143,6 +143,8 @@ TEST(Description, BoundsNestingAndRepeats) {
   EXPECT_THAT(
       error_of("{type: Repeat, num_reps: 1000, ref: {type: Repeat, num_reps: 1000, ref: {type: Identity}}}"),
       HasSubstr("more than 50000 parts"));
+  const Value wide = Value().set("modules", Value::List(2001, "a"));
+  EXPECT_THAT(input_error([&] { with_plugins(wide); }), HasSubstr("at most 2000 children"));
 }
 
 TEST(Description, UsesAPluginsNetworksAndOperations) {
