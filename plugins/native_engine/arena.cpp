@@ -1,5 +1,6 @@
 #include "arena.hpp"
 
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -29,7 +30,7 @@ Index pack(std::span<Lease* const> leases) {
     lease->offset = 0;
     if (lease->size == 0) continue;
     for (const Lease* other : placed) {
-      if (other->last < lease->first || other->first > lease->last) continue;
+      if (kReuses && (other->last < lease->first || other->first > lease->last)) continue;
       if (other->offset >= lease->offset + footprint(*lease)) break;
       lease->offset = std::max(lease->offset, other->offset + footprint(*other));
     }
@@ -39,19 +40,29 @@ Index pack(std::span<Lease* const> leases) {
   return total;
 }
 
-Arena::Arena(Index floats)
-    : size_(floats),
-      mapped_bytes_(floats * sizeof(float) + 2 * kHugePage),
-      mapping_(mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) {
+Arena::Arena(Index floats) : size_(floats) {
+  const std::size_t bytes = floats * sizeof(float);
+  const bool huge = bytes > kHugePage / 2;
+  mapped_bytes_ = bytes + (huge ? 2 * kHugePage : kStagger * sizeof(float));
+  mapping_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping_ == MAP_FAILED) throw std::bad_alloc();
   void* start = mapping_;
   std::size_t space = mapped_bytes_;
-  data_ = static_cast<float*>(std::align(kHugePage, floats * sizeof(float), start, space));
+  data_ = static_cast<float*>(std::align(huge ? kHugePage : 1, bytes, start, space));
 #ifdef MADV_HUGEPAGE
-  if (floats * sizeof(float) > kHugePage / 2) madvise(start, space, MADV_HUGEPAGE);
+  if (huge) madvise(start, space, MADV_HUGEPAGE);
 #endif
+  ASAN_POISON_MEMORY_REGION(data_ + size_, space - bytes);
 }
 
-Arena::~Arena() { munmap(mapping_, mapped_bytes_); }
+Arena::~Arena() {
+  ASAN_UNPOISON_MEMORY_REGION(mapping_, mapped_bytes_);
+  munmap(mapping_, mapped_bytes_);
+}
+
+void Arena::restrict_to(std::span<const std::span<float>> parts) const {
+  ASAN_POISON_MEMORY_REGION(data_, size_ * sizeof(float));
+  for (const std::span<float> part : parts) ASAN_UNPOISON_MEMORY_REGION(part.data(), part.size_bytes());
+}
 
 }  // namespace vega::native

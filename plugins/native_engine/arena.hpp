@@ -9,6 +9,13 @@ namespace vega::native {
 
 using kernels::Index;
 
+/// Under AddressSanitizer no memory is reused, so that the gaps between buffers can be guarded.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kReuses = false;
+#else
+inline constexpr bool kReuses = true;
+#endif
+
 /// Floats that are needed from moment `first` to moment `last`, both included.
 struct Lease {
   Index size = 0;
@@ -32,10 +39,13 @@ class Arena {
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] std::span<float> floats() const { return {data_, data_ + size_}; }
 
+  /// Tells AddressSanitizer that nothing else may be touched.
+  void restrict_to(std::span<const std::span<float>> parts) const;
+
  private:
   Index size_;
-  std::size_t mapped_bytes_;
-  void* mapping_;
+  std::size_t mapped_bytes_ = 0;
+  void* mapping_ = nullptr;
   float* data_ = nullptr;
 };
 

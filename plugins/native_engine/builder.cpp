@@ -17,6 +17,14 @@ Buffer* Builder::dense_buffer(Index height, Index width, Index channels) {
       Buffer{.height = height, .width = width, .channels = channels, .pitch = channels});
 }
 
+Step& Builder::postpone_writer(const Buffer* y) {
+  auto& steps = program_.steps;
+  const auto writer = std::find_if(steps.rbegin(), steps.rend(),
+                                   [&](const Step& step) { return std::ranges::count(step.writes, y) > 0; });
+  std::rotate(writer.base() - 1, writer.base(), steps.end());
+  return steps.back();
+}
+
 void Builder::on_backward(Buffer* y, const std::vector<Buffer*>& inputs, bool has_weights,
                           std::function<void()> emit) {
   if (!training_) return;

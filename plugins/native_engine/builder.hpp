@@ -14,6 +14,7 @@ namespace vega::native {
 struct Call {
   Index batch = 0;
   Rng rng{0};
+  Index weights_version = 0;  ///< In inference, it changes whenever the weights may have.
 };
 
 /// Part of the plan's flat arrays, or null if the node lacks this weight.
@@ -39,12 +40,19 @@ class Builder {
 
   void add(Step step) { program_.steps.push_back(std::move(step)); }
 
+  /// Moves the step that writes `y`, which nothing may have read yet, to the end.
+  Step& postpone_writer(const Buffer* y);
+
   /// Declares how `y` was made. If a gradient reaches `y` and there is something to train in or before the
   /// operation, `emit` is called in its turn to add the backward steps.
   void on_backward(Buffer* y, const std::vector<Buffer*>& inputs, bool has_weights,
                    std::function<void()> emit);
-  /// Declares that `y` is cheaper to make again than to keep: `emit(copy)` adds the steps that do it.
-  void on_recompute(Buffer* y, std::function<void(Buffer*)> emit) { recipes_[y] = std::move(emit); }
+  /// Declares that `y` is cheaper to make again from `x` than to keep: `emit(copy)` adds the step that does
+  /// it.
+  /// This is ignored if `x` is not kept either.
+  void on_recompute(Buffer* y, const Buffer* x, std::function<void(Buffer*)> emit) {
+    if (!recipes_.contains(x)) recipes_[y] = std::move(emit);
+  }
 
   /// The value that `x` had in the forward pass.
   Buffer* saved(Buffer* x);

@@ -17,7 +17,7 @@ Stack<float> rows_of(const Buffer& buffer, const Block& block, Index pitch, Inde
 class DirectLowering : public Lowering {
  protected:
   DirectLowering(const Convolution& layer, const Operands& operands, const Buffer& x)
-      : layer_(layer), operands_(operands), patch_size_(layer.taps() * layer.inputs) {
+      : layer_(layer), operands_(operands), patch_size_(layer.patch_size()) {
     const auto plain = [](kernels::Slide slide) { return slide.padding == 0 && slide.span() == slide.size; };
     if (!plain(layer.down) || !plain(layer.across)) return;
     if (layer.taps() == 1 && pixels() == x.pixels()) {
@@ -81,11 +81,8 @@ class DirectForward : public DirectLowering {
     return patches(*operands_.source, block).read_only();
   }
 
-  void pack_weights(Panel panel, Stack<float> to) const override {
-    kernels::transpose({.from = {layer_.weights.value + panel.first * patch_size_, patch_size_},
-                        .to = {to.data, to.pitch},
-                        .rows = panel.count,
-                        .columns = patch_size_});
+  void pack_weights(Panel panel, Stack<float> to, float* /*scratch*/) const override {
+    layer_.transpose_weights(panel.first, panel.count, {to.data, to.pitch});
   }
 
   [[nodiscard]] Stack<float> result(const Block& block, Panel panel, Stack<float> /*spare*/) const override {
@@ -117,7 +114,7 @@ class DirectBackward : public DirectLowering {
     return rows_of(*operands_.source, block, operands_.source->pitch).read_only();
   }
 
-  void pack_weights(Panel panel, Stack<float> to) const override {
+  void pack_weights(Panel panel, Stack<float> to, float* /*scratch*/) const override {
     kernels::copy_rows({.from = {layer_.weights.value + panel.first, patch_size_},
                         .to = {to.data, to.pitch},
                         .rows = layer_.outputs,
@@ -131,6 +128,11 @@ class DirectBackward : public DirectLowering {
   [[nodiscard]] Stack<const float> inputs(const Block& block, Panel panel,
                                           Stack<float> /*spare*/) const override {
     return patches(*operands_.input, block, panel.first).read_only();
+  }
+
+  [[nodiscard]] std::optional<Stack<float>> unpacked(Panel panel, float* weights) const override {
+    if (panel.count % kernels::lanes() != 0) return std::nullopt;
+    return Stack<float>{.data = weights + panel.first, .pitch = patch_size_};
   }
 
   void unpack_gradient(Panel panel, Stack<const float> from, float* to, bool add) const override {

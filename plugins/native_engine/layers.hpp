@@ -6,6 +6,7 @@
 
 #include "builder.hpp"
 #include "vega/engine.hpp"
+#include "vega/kernels/copy.hpp"
 #include "vega/kernels/stencil.hpp"
 #include "vega/kernels/winograd.hpp"
 
@@ -15,13 +16,22 @@ namespace vega::native {
 struct Convolution {
   kernels::Slide down;
   kernels::Slide across;
-  Index inputs = 0;
+  Index inputs = 0;  ///< That one output reads.
   Index outputs = 0;
   Index output_height = 1;
   Index output_width = 1;
   Parameter weights;
 
   [[nodiscard]] Index taps() const { return down.size * across.size; }
+  [[nodiscard]] Index patch_size() const { return taps() * inputs; }
+
+  /// Writes the filters of some outputs as columns.
+  void transpose_weights(Index first, Index count, kernels::Rows<float> to) const {
+    kernels::transpose({.from = {weights.value + first * patch_size(), patch_size()},
+                        .to = to,
+                        .rows = count,
+                        .columns = patch_size()});
+  }
 };
 
 /// The method that makes this convolution cheaper than a direct one, if there is one.

@@ -57,7 +57,8 @@ Buffer* concatenate(Builder& builder, const std::vector<Buffer*>& parts) {
   Buffer* y = builder.buffer(parts[0]->height, parts[0]->width, starts.back());
   for (std::size_t i = 0; i < parts.size(); ++i) copy_channels(builder, parts[i], y, starts[i]);
   if (parts.size() == 1 && parts[0]->external) {
-    builder.on_recompute(y, [x = parts[0], &builder](Buffer* copy) { copy_channels(builder, x, copy); });
+    builder.on_recompute(y, parts[0],
+                         [x = parts[0], &builder](Buffer* copy) { copy_channels(builder, x, copy); });
   }
   builder.on_backward(y, parts, false, [=, &builder] {
     Buffer* dy = builder.gradient(y);

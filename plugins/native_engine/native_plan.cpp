@@ -14,10 +14,8 @@ class Pipeline {
   Pipeline(const Host& host, Builder&& builder)
       : ports_(translate(host, builder)),
         schedule_(builder.finish(), builder.max_batch(), builder.team()),
-        arena_(schedule_.memory_size()),
-        outputs_(ports_.outputs.size()) {
-    schedule_.bind(arena_.data());
-  }
+
+        outputs_(ports_.outputs.size()) {}
 
   const Plan::Outputs& forward(const Batch& batch) {
     for (std::size_t i = 0; i < ports_.inputs.size(); ++i)
@@ -46,7 +44,7 @@ class Pipeline {
 
   Ports ports_;
   Schedule schedule_;
-  Arena arena_;
+
   Plan::Outputs outputs_;
 };
 
@@ -84,7 +82,7 @@ class NativePlan : public Plan {
     training_call_.batch = 0;
   }
 
-  void prepare_inference() override {}
+  void prepare_inference() override { ++inference_call_.weights_version; }
 
   const Outputs& infer(const Batch& batch) override {
     check(batch);

@@ -1,6 +1,7 @@
 #include "pointwise_layer.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "team.hpp"
 
@@ -147,22 +148,42 @@ Step Pointwise::forward_step(Buffer* x, Buffer* y, const std::shared_ptr<Coeffic
           }};
 }
 
+std::function<void()> Pointwise::preparation(bool training,
+                                             const std::shared_ptr<Coefficients>& coefficients) const {
+  return [=, *this] {
+    if (norm_ && !training) coefficients->use_running_statistics();
+    if (!norm_ && has_weights()) std::copy_n(bias_.value, x_->channels, coefficients->shift.begin());
+  };
+}
+
+// In inference, a convolution can do all of this as it writes, if the function is a clamp.
+bool Pointwise::fold(Builder& builder, const std::shared_ptr<Coefficients>& coefficients) const {
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  const bool clamps = is_linear() || function_ == Function::kRelu || function_ == Function::kRelu6;
+  if (builder.training() || !follows_convolution_ || !clamps) return false;
+  x_->epilogue = {.scale = coefficients->scale.data(),
+                  .shift = coefficients->shift.data(),
+                  .low = is_linear() ? -kInfinity : 0,
+                  .high = function_ == Function::kRelu6 ? 6 : kInfinity};
+  x_->residual = residual_;
+  Step& convolution = builder.postpone_writer(x_);
+  convolution.reads.push_back(residual_);
+  convolution.prepare = preparation(false, coefficients);
+  return true;
+}
+
 Buffer* Pointwise::emit(Builder& builder) const {
   if (!has_weights() && takes_residual()) return x_;
-  Buffer* y = builder.buffer_like(x_);
   const auto coefficients = norm_ ? norm_ : std::make_shared<Coefficients>(*x_, bias_, BatchNorm());
+  if (fold(builder, coefficients)) return x_;
+  Buffer* y = builder.buffer_like(x_);
   Step step = forward_step(x_, y, coefficients);
-  if (norm_ && !builder.training()) {
-    step.prepare = [=] { coefficients->use_running_statistics(); };
-  } else if (!norm_ && has_weights()) {
-    step.prepare = [=, *this] { std::copy_n(bias_.value, x_->channels, coefficients->shift.begin()); };
-  }
+  step.prepare = preparation(builder.training(), coefficients);
   builder.add(std::move(step));
 
   if (residual_ == nullptr && (norm_ || !is_linear())) {  // Then the backward pass keeps `x` in any case.
-    builder.on_recompute(y, [=, *this, &builder](Buffer* copy) {
-      builder.add(forward_step(builder.saved(x_), copy, coefficients));
-    });
+    builder.on_recompute(
+        y, x_, [=, *this, &builder](Buffer* copy) { builder.add(forward_step(x_, copy, coefficients)); });
   }
   builder.on_backward(y, {x_, residual_}, has_weights(),
                       [=, *this, &builder] { emit_backward(builder, y, coefficients); });

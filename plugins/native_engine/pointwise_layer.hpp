@@ -21,7 +21,9 @@ struct BatchNorm {
 /// graph one by one, and then emitted as a whole.
 class Pointwise {
  public:
-  explicit Pointwise(Buffer* x, Parameter bias = {}) : x_(x), bias_(bias) {}
+  explicit Pointwise(Buffer* x) : x_(x) {}
+  /// On the output of a convolution, which nothing else may read.
+  Pointwise(Buffer* x, Parameter bias) : x_(x), follows_convolution_(true), bias_(bias) {}
 
   [[nodiscard]] bool takes_norm() const { return takes_residual() && !norm_; }
   [[nodiscard]] bool takes_residual() const { return is_linear() && residual_ == nullptr; }
@@ -46,9 +48,13 @@ class Pointwise {
                                     const Coefficients& coefficients) const;
   [[nodiscard]] Step forward_step(Buffer* x, Buffer* y,
                                   const std::shared_ptr<Coefficients>& coefficients) const;
+  [[nodiscard]] std::function<void()> preparation(bool training,
+                                                  const std::shared_ptr<Coefficients>& coefficients) const;
+  [[nodiscard]] bool fold(Builder& builder, const std::shared_ptr<Coefficients>& coefficients) const;
   void emit_backward(Builder& builder, Buffer* y, const std::shared_ptr<Coefficients>& coefficients) const;
 
   Buffer* x_;
+  bool follows_convolution_ = false;
   Parameter bias_;
   std::shared_ptr<Coefficients> norm_;
   Buffer* residual_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arena.hpp"
 #include "team.hpp"
 #include "tuning.hpp"
 #include "vega/kernels/copy.hpp"
@@ -55,6 +56,8 @@ class Products {
   [[nodiscard]] Index floats_per_row() const {
     return shape_.matrices * std::max(shape_.expanded_pitch, width_);
   }
+  /// The spare doubles as scratch for packing.
+  [[nodiscard]] Index spare_size() const { return std::max(spare_.size, shape_.packing_rows * width_); }
   [[nodiscard]] bool has_result() const { return operands_.target != nullptr; }
   [[nodiscard]] bool backward() const { return operands_.input != nullptr; }
   [[nodiscard]] Panel panel(Index index) const {
@@ -70,6 +73,9 @@ class Products {
                        .b = weights.read_only(),
                        .c = result,
                        .count = shape_.matrices,
+                       .epilogue = shape_.uses_spare
+                                       ? kernels::Epilogue()
+                                       : operands_.target->epilogue_at(block.slice, panel.first),
                        .lookahead = block.slice.lookahead});
     lowering_->deliver(block, panel, result.read_only());
   }
@@ -113,7 +119,7 @@ class ResidentProducts : Products {
   static void install(Step& step, const std::shared_ptr<const ResidentProducts>& self) {
     step.own.size = self->panels_ * self->weights_.size * (self->backward() ? 2 : 1);
     if (self->backward() && !self->alone_) step.own.size += self->operands_.weight_count;
-    step.scratch.size = self->expanded_.size + self->spare_.size;
+    step.scratch.size = self->expanded_.size + self->spare_size();
     step.wanted_samples = divide_up(self->block_rows_ * 2 / 3, self->shape_.rows_per_sample);
     step.run = std::bind_front(&ResidentProducts::run, self);
     if (self->has_result()) step.open = std::bind_front(&ResidentProducts::open, self);
@@ -126,7 +132,7 @@ class ResidentProducts : Products {
  private:
   void open(const Step& step, Index worker) const {
     for (Index i = 0; i < panels_; ++i)
-      lowering_->pack_weights(panel(i), weights_.at(step.own.of(worker), i));
+      lowering_->pack_weights(panel(i), weights_.at(step.own.of(worker), i), step.scratch.of(worker));
   }
 
   void run(const Step& step, const Slice& slice) const {
@@ -176,21 +182,25 @@ class ResidentProducts : Products {
 class StreamedProducts : Products {
  public:
   StreamedProducts(const Builder& builder, const Operands& operands, std::shared_ptr<const Lowering> lowering)
-      : Products(operands, std::move(lowering), builder.team().size()), team_(&builder.team()) {
+      : Products(operands, std::move(lowering), builder.team().size()),
+        team_(&builder.team()),
+        call_(&builder.call()) {
+    // Transformed weights would take several times the memory of the model.
+    if (!builder.training() && shape_.matrices == 1) packed_.emplace(panels_ * weights_.size);
     const Index rows = std::max(kStreamedBlockRows, kStreamedBlockFloats / floats_per_row());
     const Index samples = std::clamp<Index>(rows / shape_.rows_per_sample, 1, builder.max_batch());
     set_block_rows(samples * shape_.rows_per_sample);
   }
 
-  static void install(Step& step, const std::shared_ptr<const StreamedProducts>& self) {
+  static void install(Step& step, const std::shared_ptr<StreamedProducts>& self) {
     step.whole_batch = true;
-    step.own.size = self->weights_.size + self->spare_.size;
+    step.own.size = self->weights_.size + self->spare_size();
     step.scratch.size = self->expanded_.size;
     step.run = std::bind_front(&StreamedProducts::run, self);
   }
 
  private:
-  void run(const Step& step, const Slice& batch) const {
+  void run(const Step& step, const Slice& batch) {
     const Index blocks = divide_up(batch.count * shape_.rows_per_sample, block_rows_);
     for (Index i = 0; i < blocks; ++i) {
       const Share samples(batch.count, blocks, i);
@@ -199,9 +209,12 @@ class StreamedProducts : Products {
       if (expanded_.size > 0) for_each_part(block, &Lowering::expand);
       const Index workers = std::min(team_->size(), panels_);
       team_->run(workers, [&](Index worker) {
-        run_panels(block, Share(panels_, workers, worker), step.own.of(worker));
+        const Share share(panels_, workers, worker);
+        for (Index p = share.first; p < share.first + share.count; ++p)
+          run_panel(block, p, step.own.of(worker));
       });
       if (expanded_.size > 0) for_each_part(block, &Lowering::contract);
+      packed_version_ = call_->weights_version;
     }
   }
 
@@ -219,23 +232,28 @@ class StreamedProducts : Products {
     });
   }
 
-  void run_panels(const Block& block, Share share, float* own) const {
-    const Stack<float> weights = weights_.at(own);
+  void run_panel(const Block& block, Index index, float* own) const {
+    const Panel panel = this->panel(index);
+    const Stack<float> packed = packed_ ? weights_.at(packed_->data(), index) : weights_.at(own);
     const Stack<float> spare = spare_.at(own + weights_.size);
-    for (Index i = share.first; i < share.first + share.count; ++i) {
-      if (backward()) {
-        multiply_gradient(block, panel(i), weights, spare, false);
-        lowering_->unpack_gradient(panel(i), weights.read_only(), operands_.weights.gradient,
-                                   block.first > 0);
-      }
-      if (has_result()) {
-        lowering_->pack_weights(panel(i), weights);
-        multiply_result(block, panel(i), weights, spare);
-      }
+    if (backward()) {
+      const bool add = block.first > 0;
+      const auto in_place = lowering_->unpacked(panel, operands_.weights.gradient);
+      multiply_gradient(block, panel, in_place.value_or(packed), spare, in_place && add);
+      if (!in_place) lowering_->unpack_gradient(panel, packed.read_only(), operands_.weights.gradient, add);
     }
+    if (!has_result()) return;
+    const auto in_place =
+        block.count <= kFewRows ? lowering_->unpacked(panel, operands_.weights.value) : std::nullopt;
+    const bool cached = packed_ && packed_version_ == call_->weights_version;
+    if (!in_place && !cached) lowering_->pack_weights(panel, packed, spare.data);
+    multiply_result(block, panel, in_place.value_or(packed), spare);
   }
 
   Team* team_;
+  const Call* call_;
+  std::optional<Arena> packed_;  // In inference, all panels, kept from call to call.
+  Index packed_version_ = -1;
 };
 
 void add_product_step(Builder& builder, std::string name, const Operands& operands,
@@ -247,8 +265,8 @@ void add_product_step(Builder& builder, std::string name, const Operands& operan
             .reads = {operands.source, operands.input},
             .writes = {operands.target},
             .work = prepared * shape.rows_per_sample * passes};
-  const bool one_block = builder.max_batch() * shape.rows_per_sample <= kStreamedBlockRows;
-  if (prepared > (one_block ? kStreamedFloats / 4 : kStreamedFloats)) {
+  const Index rows_per_worker = divide_up(builder.max_batch(), builder.team().size()) * shape.rows_per_sample;
+  if (prepared > std::clamp(rows_per_worker * kKeptFloatsPerRow, kAlwaysKeptFloats, kMostKeptFloats)) {
     StreamedProducts::install(step,
                               std::make_shared<StreamedProducts>(builder, operands, std::move(lowering)));
   } else {
@@ -270,7 +288,7 @@ Buffer* add_products(Builder& builder, const std::string& name, Buffer* x, const
                             .target = builder.new_gradient(x),
                             .input = builder.saved(x),
                             .weights = layer.weights,
-                            .weight_count = layer.outputs * layer.taps() * layer.inputs};
+                            .weight_count = layer.outputs * layer.patch_size()};
     add_product_step(builder, name + " backward", backward, lower(backward, true));
   });
   return y;

@@ -32,7 +32,8 @@ struct ProductShape {
   Index depth = 0;
   Index columns = 0;
   Index expanded_pitch = 0;  ///< Zero if `expand` needs no memory.
-  bool uses_spare = false;   ///< Whether `result` or `inputs` do.
+  Index packing_rows = 0;    ///< Rows of a panel that `pack_weights` needs as scratch.
+  bool uses_spare = false;   ///< Whether `result` and `inputs` do. Then the epilogue is left to `deliver`.
 };
 
 class Lowering {
@@ -48,12 +49,15 @@ class Lowering {
   [[nodiscard]] virtual Stack<const float> left(const Block& block) const {
     return block.expanded.read_only();
   }
-  virtual void pack_weights(Panel panel, Stack<float> to) const = 0;
+  virtual void pack_weights(Panel panel, Stack<float> to, float* scratch) const = 0;
   /// Where the product goes, and what then becomes of it.
   [[nodiscard]] virtual Stack<float> result(const Block& block, Panel panel, Stack<float> spare) const = 0;
   virtual void deliver(const Block& /*block*/, Panel /*panel*/, Stack<const float> /*result*/) const {}
 
-  /// Backward pass only.
+  /// The rest is for the backward pass. If a panel of `weights` is a matrix as it lies, this gives it.
+  [[nodiscard]] virtual std::optional<Stack<float>> unpacked(Panel /*panel*/, float* /*weights*/) const {
+    return std::nullopt;
+  }
   [[nodiscard]] virtual Stack<const float> inputs(const Block& /*block*/, Panel /*panel*/,
                                                   Stack<float> spare) const {
     return spare.read_only();

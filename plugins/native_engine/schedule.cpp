@@ -1,9 +1,9 @@
 #include "schedule.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
-#include "arena.hpp"
 #include "team.hpp"
 #include "tuning.hpp"
 
@@ -98,7 +98,7 @@ void run_share(const Phase& phase, Index worker, Share share) {
   std::vector<std::span<const float>> ranges;
   for (Index i = 0; i < slices; ++i) {
     ranges.clear();
-    if (i + 1 < slices && kLook) {
+    if (i + 1 < slices) {
       const Share next(share.count, slices, i + 1);
       for (const Buffer* buffer : phase.streams)
         ranges.emplace_back(buffer->at({.first = share.first + next.first}),
@@ -169,6 +169,10 @@ void Schedule::place_memory() {
     return pack(leases);
   };
 
+  const auto workers_of = [&](const Phase& phase) {
+    return phase.steps[0]->whole_batch ? team_->size() : phase.workers;
+  };
+
   std::vector<Request> shared(phases_.size());
   std::vector<std::vector<Request>> by_worker(phases_.size());
   for (Life& life : find_lives(phases_)) {
@@ -194,24 +198,23 @@ void Schedule::place_memory() {
     }
     const Index stride = pack_requests(by_worker[i]);
     for (const Request& request : by_worker[i]) request.area->stride = stride;
-    const Index workers = phase.steps[0]->whole_batch ? team_->size() : phase.workers;
-    shared[i] = {nullptr, {.size = stride * workers, .first = i, .last = i}};
+
+    shared[i] = {nullptr, {.size = stride * workers_of(phase), .first = i, .last = i}};
   }
 
-  memory_size_ = pack_requests(shared);
-  for (std::size_t i = 0; i < shared.size(); ++i) {
-    if (i >= phases_.size()) {
-      placements_.push_back({shared[i].area, shared[i].lease.offset});
-      continue;
-    }
-    for (const Request& request : by_worker[i]) {
-      placements_.push_back({request.area, shared[i].lease.offset + request.lease.offset});
-    }
+  arena_ = std::make_unique<Arena>(pack_requests(shared));
+  std::vector<std::span<float>> parts;
+  const auto place = [&](const Request& request, Index start, Index workers) {
+    request.area->data = arena_->data() + start + request.lease.offset;
+    for (Index worker = 0; worker < workers; ++worker)
+      parts.emplace_back(request.area->of(worker), request.lease.size);
+  };
+  for (const Request& request : shared | std::views::drop(phases_.size())) place(request, 0, 1);
+  for (std::size_t i = 0; i < phases_.size(); ++i) {
+    for (const Request& request : by_worker[i])
+      place(request, shared[i].lease.offset, workers_of(phases_[i]));
   }
-}
-
-void Schedule::bind(float* memory) {
-  for (const Placement& placement : placements_) placement.area->data = memory + placement.offset;
+  arena_->restrict_to(parts);
 }
 
 void Schedule::run(std::span<const Phase> phases, Index batch) {

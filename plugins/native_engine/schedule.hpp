@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 
+#include "arena.hpp"
 #include "step.hpp"
 
 namespace vega::native {
@@ -31,19 +32,13 @@ class Schedule {
  public:
   Schedule(Program program, Index max_batch, Team& team);
 
-  /// Floats of memory that `bind` needs.
-  [[nodiscard]] Index memory_size() const { return memory_size_; }
-  void bind(float* memory);
+  /// In floats.
+  [[nodiscard]] Index memory_size() const { return arena_->size(); }
 
   void run_forward(Index batch) { run(std::span(phases_).first(backward_begin_), batch); }
   void run_backward(Index batch) { run(std::span(phases_).subspan(backward_begin_), batch); }
 
  private:
-  struct Placement {
-    Area* area;
-    Index offset;
-  };
-
   void form_phases(std::size_t begin, std::size_t end);
   void place_memory();
   void run(std::span<const Phase> phases, Index batch);
@@ -53,8 +48,7 @@ class Schedule {
   Team* team_;
   std::vector<Phase> phases_;
   std::size_t backward_begin_ = 0;
-  std::vector<Placement> placements_;
-  Index memory_size_ = 0;
+  std::unique_ptr<Arena> arena_;
 };
 
 }  // namespace vega::native

@@ -49,15 +49,13 @@ Buffer* depthwise_convolution(Builder& builder, Buffer* x, const Convolution& la
   const Index size = taps * x->pitch;
   const auto open = [=](const Step& step, Index worker) {
     step.own.clear(worker);
-    kernels::transpose({.from = {layer.weights.value, taps},
-                        .to = {step.own.of(worker), x->pitch},
-                        .rows = x->channels,
-                        .columns = taps});
+    layer.transpose_weights(0, layer.outputs, {step.own.of(worker), x->pitch});
   };
 
   Step forward = stencil_step("depthwise", x, y, down, across,
-                              [](StencilJob& job, const Step& step, const Slice& slice) {
+                              [=](StencilJob& job, const Step& step, const Slice& slice) {
                                 job.filters = step.own.of(slice.worker);
+                                job.epilogue = y->epilogue_at(slice);
                                 kernels::convolve_depthwise(job);
                               });
   forward.own.size = size;

@@ -50,12 +50,20 @@ struct Buffer {
   bool kept = false;      ///< Read by the caller, so never reused.
   bool local = false;     ///< Lives within one phase, so each worker holds only its slice.
   Area area;
+  /// In inference, the convolution that writes this buffer also applies these.
+  kernels::Epilogue epilogue;
+  const Buffer* residual = nullptr;
 
   [[nodiscard]] Index pixels() const { return height * width; }
   [[nodiscard]] Index rows(const Slice& slice) const { return slice.count * pixels(); }
   [[nodiscard]] Index sample_size() const { return pixels() * pitch; }
   [[nodiscard]] float* at(const Slice& slice, Index sample = 0) const {
     return (local ? area.of(slice.worker) : area.data + slice.first * sample_size()) + sample * sample_size();
+  }
+  [[nodiscard]] kernels::Epilogue epilogue_at(const Slice& slice, Index channel = 0) const {
+    if (epilogue.scale == nullptr) return {};
+    return {epilogue.scale + channel, epilogue.shift + channel,
+            residual != nullptr ? residual->at(slice) - at(slice) : 0, epilogue.low, epilogue.high};
   }
   template <class T>
   [[nodiscard]] kernels::Images<T> images(const Slice& slice, Index channel = 0) const {
@@ -69,7 +77,7 @@ struct Step {
   std::vector<Buffer*> writes;
 
   Area own;      ///< Lasts for the phase.
-  Area scratch;  ///< Lasts for one call of `run`.
+  Area scratch;  ///< Lasts for one call.
 
   Index work = 0;            ///< Multiply-accumulates for a sample; decides whether threads pay.
   Index wanted_samples = 1;  ///< The smallest slice that runs well.

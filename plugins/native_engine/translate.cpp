@@ -149,14 +149,14 @@ class Translator {
   Pointwise translate(const op::Conv& op) {
     const Convolution layer{.down = {op.kernel[0], op.stride[0], op.padding[0], op.dilation[0]},
                             .across = {op.kernel[1], op.stride[1], op.padding[1], op.dilation[1]},
-                            .inputs = graph_.node(node().inputs[0]).shape[0],
+                            .inputs = graph_.node(node().inputs[0]).shape[0] / op.groups,
                             .outputs = op.out_channels,
                             .output_height = node().shape[1],
                             .output_width = node().shape[2],
                             .weights = weight(0)};
     const Parameter bias = weight(1, op.bias);
     if (op.groups > 1) {
-      const bool depthwise = op.groups == layer.inputs && op.groups == layer.outputs;
+      const bool depthwise = layer.inputs == 1 && op.groups == layer.outputs;
       return depthwise ? Pointwise(depthwise_convolution(builder_, input(), layer), bias)
                        : Pointwise(delegate());
     }

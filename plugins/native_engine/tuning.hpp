@@ -13,18 +13,24 @@ inline constexpr Index kSliceFloats = 16 << 10;
 /// A step that wants more samples may grow that buffer to this; past it, the step starts a phase.
 inline constexpr Index kLargestSliceFloats = 64 << 10;
 /// The most that is fetched for the next slice while the present one is at work.
-inline constexpr Index kLookaheadFloats = 128 << 10;
-inline constexpr Index kLook = 1;
+inline constexpr Index kLookaheadFloats = 2 << 20;
+
 /// The prepared weights that the steps of one phase may hold together.
 inline constexpr Index kResidentFloats = 128 << 10;
-/// A layer with more prepared weights than this prepares each panel just before use.
-inline constexpr Index kStreamedFloats = 256 << 10;
+/// A layer keeps its prepared weights for a whole phase if they are few for the rows that a worker multiplies
+/// by them. Otherwise it prepares each panel just before use.
+inline constexpr Index kKeptFloatsPerRow = 2 << 10;
+inline constexpr Index kAlwaysKeptFloats = 64 << 10;
+inline constexpr Index kMostKeptFloats = 768 << 10;
 /// The patches, or transformed tiles, that a convolution works on at a time.
 inline constexpr Index kBlockFloats = 16 << 10;
 inline constexpr Index kStreamedBlockFloats = 1280 << 10;
 /// The fewest rows that repay loading a panel of weights.
 inline constexpr Index kBlockRows = 24;
 inline constexpr Index kStreamedBlockRows = 256;
+
+/// Up to this many rows, packing the weights would cost more than it saves.
+inline constexpr Index kFewRows = 24;
 
 /// Multiply-accumulates that repay waking another thread, and that take as long as moving a float.
 inline constexpr Index kWorkPerThread = 1 << 20;

@@ -29,6 +29,7 @@ class WinogradLowering : public Lowering {
         .depth = operands_.source->channels,
         .columns = tiled_->channels,
         .expanded_pitch = operands_.source->pitch,
+        .packing_rows = backward_ ? 0 : layer_.patch_size(),
         .uses_spare = true};
   }
 
@@ -40,9 +41,17 @@ class WinogradLowering : public Lowering {
     kernels::transform_patches(job);
   }
 
-  void pack_weights(Panel panel, Stack<float> to) const override {
-    (backward_ ? kernels::transform_turned_filters
-               : kernels::transform_filters)(filters<const float>(layer_.weights.value, panel, to));
+  // The forward pass wants its vectors across outputs, so it first transposes the panel's weights.
+  void pack_weights(Panel panel, Stack<float> to, float* scratch) const override {
+    if (backward_)
+      return kernels::transform_filters(turned_filters<const float>(layer_.weights.value, panel, to));
+    layer_.transpose_weights(panel.first, panel.count, {scratch, to.pitch});
+    kernels::transform_filters({.method = method_,
+                                .first_taps = {scratch, to.pitch},
+                                .tap_stride = layer_.inputs * to.pitch,
+                                .rows = layer_.inputs,
+                                .columns = panel.count,
+                                .transformed = to});
   }
 
   [[nodiscard]] Stack<float> result(const Block& /*block*/, Panel /*panel*/,
@@ -51,7 +60,9 @@ class WinogradLowering : public Lowering {
   }
 
   void deliver(const Block& block, Panel panel, Stack<const float> result) const override {
-    kernels::restore_tiles(tiles<float>(*operands_.target, block, panel, result));
+    auto job = tiles<float>(*operands_.target, block, panel, result);
+    job.epilogue = operands_.target->epilogue_at(block.slice, panel.first);
+    kernels::restore_tiles(job);
   }
 
   [[nodiscard]] Stack<const float> inputs(const Block& block, Panel panel,
@@ -61,9 +72,9 @@ class WinogradLowering : public Lowering {
   }
 
   void unpack_gradient(Panel panel, Stack<const float> from, float* to, bool add) const override {
-    auto job = filters<float>(to, panel, from);
+    auto job = turned_filters<float>(to, panel, from);
     job.accumulate = add;
-    kernels::restore_turned_filters(job);
+    kernels::restore_filters(job);
   }
 
  private:
@@ -82,13 +93,13 @@ class WinogradLowering : public Lowering {
   }
 
   template <class Weight, class Point>
-  [[nodiscard]] kernels::Filters<Weight, Point> filters(Weight* weights, Panel panel,
-                                                        Stack<Point> transformed) const {
+  [[nodiscard]] kernels::Filters<Weight, Point> turned_filters(Weight* weights, Panel panel,
+                                                               Stack<Point> transformed) const {
     return {.method = method_,
-            .weights = weights + panel.first * (backward_ ? 1 : layer_.taps() * layer_.inputs),
-            .tap_stride = layer_.inputs,
-            .outputs = backward_ ? layer_.outputs : panel.count,
-            .inputs = backward_ ? panel.count : layer_.inputs,
+            .first_taps = {weights + layer_.patch_size() - layer_.inputs + panel.first, layer_.patch_size()},
+            .tap_stride = -layer_.inputs,
+            .rows = layer_.outputs,
+            .columns = panel.count,
             .transformed = transformed};
   }
 
@@ -117,8 +128,7 @@ std::optional<kernels::Winograd> choose_winograd(const Convolution& layer, Index
   Index least = layer.taps() * (pixels * (weight_vectors + kMove * layer.inputs / kernels::lanes()) +
                                 kWeight * weight_vectors);
   std::optional<kernels::Winograd> best;
-  for (const kernels::Winograd method :
-       {kernels::Winograd{2, 3}, kernels::Winograd{4, 3}, kernels::Winograd{2, 5}}) {
+  for (const kernels::Winograd method : kernels::kWinogradMethods) {
     if (method.filter != layer.down.size) continue;
     const Index tiles =
         batch * divide_up(layer.output_height, method.tile) * divide_up(layer.output_width, method.tile);

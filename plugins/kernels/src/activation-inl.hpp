@@ -14,14 +14,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace vega::kernels::HWY_NAMESPACE::simd {
 
-// Unlike `Min` and `Max`, these keep NaN on every target, so a trial that diverges shows it.
-HWY_INLINE Vector at_least(Vector x, float low) {
-  return hn::IfThenElse(hn::Lt(x, splat(low)), splat(low), x);
-}
-HWY_INLINE Vector at_most(Vector x, float high) {
-  return hn::IfThenElse(hn::Gt(x, splat(high)), splat(high), x);
-}
-
 HWY_INLINE Vector only_between(Vector x, float low, float high, Vector value) {
   return hn::IfThenElseZero(hn::And(hn::Gt(x, splat(low)), hn::Lt(x, splat(high))), value);
 }

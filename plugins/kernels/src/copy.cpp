@@ -12,13 +12,12 @@ HWY_BEFORE_NAMESPACE();
 namespace vega::kernels::HWY_NAMESPACE::simd {
 namespace {
 
-// Transposes up to a square of `kLanes` rows and columns, giving one whole vector for each column.
-HWY_INLINE Vectors<kLanes> load_transposed(Rows<const float> from, Index rows, Index columns) {
+// Up to `kLanes` rows and columns. Given constants, it has no branches.
+HWY_INLINE void transpose_square(Rows<const float> from, Rows<float> to, Index rows, Index columns) {
   Vectors<kLanes> square;
   VEGA_UNROLL
-  for (Index i = 0; i < kLanes; ++i) {
-    square[i] = i < rows ? load_up_to(from.data + i * from.pitch, columns) : zero();
-  }
+  for (Index i = 0; i < kLanes; ++i, move_on(from.data, from.pitch))
+    square[i] = i < rows ? load_up_to(from.data, columns) : zero();
 #if HWY_TARGET != HWY_SCALAR
   VEGA_UNROLL
   for (Index round = 1; round < kLanes; round *= 2) {
@@ -31,7 +30,10 @@ HWY_INLINE Vectors<kLanes> load_transposed(Rows<const float> from, Index rows, I
     square = mixed;
   }
 #endif
-  return square;
+  VEGA_UNROLL
+  for (Index i = 0; i < kLanes; ++i, move_on(to.data, to.pitch)) {
+    if (i < columns) store_up_to(square[i], to.data, rows);
+  }
 }
 
 // Writes up to a vector too much to each row, which the next part of the patch overwrites.
@@ -135,12 +137,12 @@ void transpose(const Copy& argument) {
   const Copy job = argument;
   for (Index row = 0; row < job.rows; row += kLanes) {
     for (Index column = 0; column < job.columns; column += kLanes) {
-      const auto square = load_transposed({job.from.data + row * job.from.pitch + column, job.from.pitch},
-                                          job.rows - row, job.columns - column);
-      VEGA_UNROLL
-      for (Index i = 0; i < kLanes; ++i) {
-        if (column + i >= job.columns) break;
-        store_up_to(square[i], job.to.data + (column + i) * job.to.pitch + row, job.rows - row);
+      const Rows<const float> from{job.from.data + row * job.from.pitch + column, job.from.pitch};
+      const Rows<float> to{job.to.data + column * job.to.pitch + row, job.to.pitch};
+      if (row + kLanes <= job.rows && column + kLanes <= job.columns) {
+        transpose_square(from, to, kLanes, kLanes);
+      } else {
+        transpose_square(from, to, job.rows - row, job.columns - column);
       }
     }
   }

@@ -28,6 +28,7 @@ struct Cursor {
   Index rows;
   Index depth;
   bool accumulate;
+  const Epilogue* epilogue;
   Lookahead* lookahead;
   Index fetched_per_block;
 };
@@ -65,13 +66,27 @@ HWY_INLINE void multiply_block(const Cursor& at) {
     a += at.a_depth_stride;
     b += at.b_pitch;
   } while (--remaining > 0);
-  float* c = at.c;
-  VEGA_UNROLL
-  for (Index i = 0; i < kRows; ++i, c += at.c_pitch) {
-    if (at.accumulate) {
+  if (at.accumulate) {
+    const float* c = at.c;
+    VEGA_UNROLL
+    for (Index i = 0; i < kRows; ++i, move_on(c, at.c_pitch)) {
       VEGA_UNROLL
       for (Index j = 0; j < kVectors; ++j) sums[i][j] = hn::Add(sums[i][j], load(c + j * kLanes));
     }
+  }
+  if (at.epilogue != nullptr) {
+    VEGA_UNROLL
+    for (Index j = 0; j < kVectors; ++j) {
+      const Finisher finisher(*at.epilogue, j * kLanes);
+      float* c = at.c + j * kLanes;
+      VEGA_UNROLL
+      for (Index i = 0; i < kRows; ++i, move_on(c, at.c_pitch)) finisher.write(sums[i][j], c);
+    }
+    return;
+  }
+  float* c = at.c;
+  VEGA_UNROLL
+  for (Index i = 0; i < kRows; ++i, move_on(c, at.c_pitch)) {
     VEGA_UNROLL
     for (Index j = 0; j < kVectors; ++j) store(sums[i][j], c + j * kLanes);
   }
@@ -104,18 +119,20 @@ HWY_NOINLINE void multiply_panel(const Product& p) {
   const Index fetched = std::min(round_up(wanted + 1, Lookahead::kLine), kMostLinesAtOnce * Lookahead::kLine);
   for (Index matrix = 0; matrix < p.count; ++matrix) {
     for (Index done = 0; done < p.depth; done += depth_block) {
-      multiply_rows<kRows, kVectors>({.a = p.a.data + matrix * p.a.matrix_stride + done * depth_stride,
-                                      .a_row_stride = row_stride,
-                                      .a_depth_stride = depth_stride,
-                                      .b = p.b.data + matrix * p.b.matrix_stride + done * p.b.pitch,
-                                      .b_pitch = p.b.pitch,
-                                      .c = p.c.data + matrix * p.c.matrix_stride,
-                                      .c_pitch = p.c.pitch,
-                                      .rows = p.rows,
-                                      .depth = std::min(depth_block, p.depth - done),
-                                      .accumulate = p.accumulate || done > 0,
-                                      .lookahead = p.lookahead,
-                                      .fetched_per_block = fetched});
+      multiply_rows<kRows, kVectors>(
+          {.a = p.a.data + matrix * p.a.matrix_stride + done * depth_stride,
+           .a_row_stride = row_stride,
+           .a_depth_stride = depth_stride,
+           .b = p.b.data + matrix * p.b.matrix_stride + done * p.b.pitch,
+           .b_pitch = p.b.pitch,
+           .c = p.c.data + matrix * p.c.matrix_stride,
+           .c_pitch = p.c.pitch,
+           .rows = p.rows,
+           .depth = std::min(depth_block, p.depth - done),
+           .accumulate = p.accumulate || done > 0,
+           .epilogue = p.epilogue.scale != nullptr && done + depth_block >= p.depth ? &p.epilogue : nullptr,
+           .lookahead = p.lookahead,
+           .fetched_per_block = fetched});
     }
   }
 }

@@ -40,7 +40,10 @@ struct Depthwise {
       for (Index i = 0; i < kSites; ++i)
         sums[i] = hn::MulAdd(weight, load(block.sources[i] + tap.offset + c), sums[i]);
     }
-    block.write(sums, job.target + c);
+    if (job.epilogue.scale == nullptr) return block.write(sums, job.target + c);
+    const Finisher finisher(job.epilogue, c);
+    VEGA_UNROLL
+    for (Index i = 0; i < kSites; ++i) finisher.write(sums[i], job.target + block.targets[i] + c);
   }
 };
 

@@ -57,8 +57,49 @@ HWY_INLINE void store_up_to(Vector value, float* to, Index count) {
   }
 }
 
+// These keep NaN, so that a trial that diverges shows it. `Max` and `Min` give their second operand on x86 if
+// either is NaN; elsewhere they give the number.
+HWY_INLINE Vector at_least(Vector x, float low) {
+  return HWY_ARCH_X86 && kLanes > 1 ? hn::Max(splat(low), x)
+                                    : hn::IfThenElse(hn::Lt(x, splat(low)), splat(low), x);
+}
+HWY_INLINE Vector at_most(Vector x, float high) {
+  return HWY_ARCH_X86 && kLanes > 1 ? hn::Min(splat(high), x)
+                                    : hn::IfThenElse(hn::Gt(x, splat(high)), splat(high), x);
+}
+
+/// An epilogue, loaded for one vector of channels.
+struct Finisher {
+  Vector scale;
+  Vector shift;
+  Index residual;
+  float low;
+  float high;
+
+  HWY_INLINE Finisher(const Epilogue& epilogue, Index channel)
+      : scale(load(epilogue.scale + channel)),
+        shift(load(epilogue.shift + channel)),
+        residual(epilogue.residual),
+        low(epilogue.low),
+        high(epilogue.high) {}
+
+  HWY_INLINE void write(Vector value, float* to) const {
+    value = hn::MulAdd(value, scale, shift);
+    if (residual != 0) value = hn::Add(value, load(to + residual));
+    store(at_most(at_least(value, low), high), to);
+  }
+};
+
 HWY_INLINE bool inside(Index position, Index size) {
   return static_cast<std::size_t>(position) < static_cast<std::size_t>(size);
+}
+
+/// Hides the result from the optimizer, which would otherwise work out dozens of addresses in advance and
+/// keep them all on the stack.
+template <class T>
+HWY_INLINE void move_on(T& position, Index stride) {
+  position += stride;
+  asm volatile("" : "+r"(position));
 }
 
 /// Walks over the cells of consecutive grids without dividing at each step.

@@ -37,7 +37,7 @@ struct ReadSquares {
         Grid<kPoints, kSize> half;
         Index offset = c;
         VEGA_UNROLL
-        for (Index x = 0; x < kSize; ++x, advance(offset, job.images.pitch)) {
+        for (Index x = 0; x < kSize; ++x, move_on(offset, job.images.pitch)) {
           Vectors<kSize> column;
           const bool present = inside(left + x, job.images.width);
           VEGA_UNROLL
@@ -62,23 +62,21 @@ template <Index kTile, Index kFilter>
 struct RestoreTiles {
   static constexpr Index kPoints = kTile + kFilter - 1;
 
-  template <bool kWhole>
-  static HWY_INLINE void restore(const WriteTiles& job, const float* from, float* to, Index height,
-                                 Index width) {
+  // Calls `write(value, y, x, pixel)` for each pixel of the tile.
+  template <class Write>
+  static HWY_INLINE void restore(const WriteTiles& job, const float* from, float* to, Write write) {
     Grid<kTile, kPoints> half;  // Indexed by column, then row.
     VEGA_UNROLL
     for (Index y = 0; y < kPoints; ++y) {
       set_column(half, y, collect<kTile>(load_points<kPoints>(from, job.transformed.matrix_stride)));
     }
     VEGA_UNROLL
-    for (Index x = 0; x < kTile; ++x, advance(to, job.images.pitch)) {
+    for (Index x = 0; x < kTile; ++x, move_on(to, job.images.pitch)) {
       const Vectors<kTile> column = collect<kTile>(half[x]);
       float* pixel = to;
       VEGA_UNROLL
-      for (Index y = 0; y < kTile; ++y, advance(pixel, job.images.width * job.images.pitch)) {
-        HWY_ALIGN std::array<float, kLanes> discarded;
-        store(column[y], kWhole || (y < height && x < width) ? pixel : discarded.data());
-      }
+      for (Index y = 0; y < kTile; ++y, move_on(pixel, job.images.width * job.images.pitch))
+        write(column[y], y, x, pixel);
     }
   }
 
@@ -90,10 +88,16 @@ struct RestoreTiles {
       const float* from = job.transformed.data + tile * job.transformed.pitch;
       float* corner = job.images.pixel(at.image, at.y * kTile, at.x * kTile);
       for (Index c = 0; c < job.channels; c += kLanes) {
-        if (height >= kTile && width >= kTile) {
-          restore<true>(job, from + c, corner + c, height, width);
+        if (job.epilogue.scale != nullptr) {
+          const Finisher finisher(job.epilogue, c);
+          restore(job, from + c, corner + c, [&](Vector value, Index y, Index x, float* pixel) HWY_ATTR {
+            if (y < height && x < width) finisher.write(value, pixel);
+          });
         } else {
-          restore<false>(job, from + c, corner + c, height, width);
+          restore(job, from + c, corner + c, [&](Vector value, Index y, Index x, float* pixel) HWY_ATTR {
+            HWY_ALIGN std::array<float, kLanes> discarded;
+            store(value, y < height && x < width ? pixel : discarded.data());
+          });
         }
       }
     }

@@ -158,7 +158,7 @@ TEST(Leases, NeverShareMemoryAtTheSameMoment) {
     all.push_back(&lease);
   }
   const std::int64_t total = native::pack(all);
-  EXPECT_LT(total, unshared / 4);
+  EXPECT_EQ(total < unshared / 4, native::kReuses);
   for (const native::Lease* a : all) {
     EXPECT_LE(a->offset + a->size, total);
     for (const native::Lease* b : all) {

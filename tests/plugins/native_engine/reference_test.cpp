@@ -56,10 +56,10 @@ void for_seeds(std::uint64_t count, const std::function<void(Rng&, const Compari
 Shape any_image(Rng& rng) { return {rng.between(1, 40), rng.between(1, 13), rng.between(1, 13)}; }
 
 TEST(NativeEngine, ConvolvesWithStrideOneAtAnyWidthAndSize) {
-  for_seeds(25, [](Rng& rng, const Comparison& comparison) {
+  for_seeds(30, [](Rng& rng, const Comparison& comparison) {
     const Shape input = {rng.between(8, 70), rng.between(2, 11), rng.between(2, 11)};
-    op::Conv conv = square(rng.between(8, 70), pick(rng, {3, 3, 5}));
-    if (std::min(input[1], input[2]) >= 5) conv.padding = {rng.between(0, 3), rng.between(0, 3)};
+    op::Conv conv = square(rng.between(8, 70), pick(rng, {3, 3, 5, 7}));
+    if (std::min(input[1], input[2]) >= 7) conv.padding = {rng.between(0, 3), rng.between(0, 3)};
     check_after_a_layer(input, conv, comparison);
   });
 }

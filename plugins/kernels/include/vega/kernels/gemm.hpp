@@ -40,6 +40,7 @@ struct Product {
   Index count = 1;
   bool transpose_a = false;  ///< `a` is stored as `depth` by `rows`.
   bool accumulate = false;   ///< Add to `c`.
+  Epilogue epilogue;
   Lookahead* lookahead = nullptr;
 };
 

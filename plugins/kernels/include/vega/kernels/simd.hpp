@@ -55,6 +55,16 @@ struct Slide {
   [[nodiscard]] Index span() const { return (size - 1) * dilation + 1; }
 };
 
+/// `clamp(value * scale + shift + residual, low, high)`, which a kernel applies as it writes each value. This
+/// is how inference gets batch norm, residual add and ReLU without a pass of their own.
+struct Epilogue {
+  const float* scale = nullptr;  ///< By channel. Null: there is no epilogue.
+  const float* shift = nullptr;
+  Index residual = 0;  ///< How many floats past a value's place its residual lies. Zero: there is none.
+  float low = 0;
+  float high = 0;
+};
+
 /// Makes this thread treat denormal numbers as zero while the object lives; they are very slow on many CPUs.
 class FlushDenormals {
  public:

@@ -64,6 +64,7 @@ struct StencilJob {
   const float* input = nullptr;       ///< Depthwise, backward: the forward pass's source.
   float* filter_gradients = nullptr;  ///< Depthwise, backward: added to.
   float* winners = nullptr;           ///< Maximum: the tap that gave each value. Optional going forward.
+  Epilogue epilogue{};                ///< Depthwise, forward.
 };
 
 void convolve_depthwise(const StencilJob& argument);

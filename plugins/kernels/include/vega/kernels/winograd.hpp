@@ -4,11 +4,13 @@
 // `points()` positions; so the sum over channels becomes a stack of matrix products.
 #pragma once
 
+#include <array>
+
 #include "vega/kernels/gemm.hpp"
 
 namespace vega::kernels {
 
-/// F(tile x tile, filter x filter). The supported ones are F(4, 3), F(2, 3) and F(2, 5).
+/// F(tile x tile, filter x filter). The supported ones are in `kWinogradMethods`.
 struct Winograd {
   Index tile = 4;
   Index filter = 3;
@@ -16,6 +18,8 @@ struct Winograd {
   [[nodiscard]] constexpr Index patch() const { return tile + filter - 1; }
   [[nodiscard]] constexpr Index points() const { return patch() * patch(); }
 };
+
+inline constexpr std::array<Winograd, 5> kWinogradMethods = {{{4, 3}, {2, 3}, {4, 5}, {2, 5}, {2, 7}}};
 
 /// A run of tiles, counted across images, and their transforms.
 template <class Pixel, class Point>
@@ -31,6 +35,7 @@ struct Tiles {
   const float* zeros = nullptr;  ///< For reading images: `method.patch()` rows of zeros, of their pitch.
   Index padding_top = 0;         ///< For patches only.
   Index padding_left = 0;
+  Epilogue epilogue{};  ///< For writing images.
 };
 using ReadTiles = Tiles<const float, float>;
 using WriteTiles = Tiles<float, const float>;
@@ -42,25 +47,23 @@ void transform_tiles(const ReadTiles& argument);
 /// A' m A, cut off at the image's edge.
 void restore_tiles(const WriteTiles& argument);
 
-/// A block of filters, stored by output channel, filter row, filter column and input channel.
+/// A matrix of filters, and their transforms. Its columns adjoin; it is read and written to the exact float.
 template <class Weight, class Point>
 struct Filters {
   Winograd method;
-  Weight* weights = nullptr;  ///< The block's first weight.
-  Index tap_stride = 0;       ///< The whole layer's input channels.
-  Index outputs = 0;
-  Index inputs = 0;
+  Rows<Weight> first_taps;
+  Index tap_stride = 0;  ///< Negative, from the last taps, for filters turned by 180 degrees.
+  Index rows = 0;
+  Index columns = 0;
   Stack<Point> transformed;
   bool accumulate = false;  ///< For writing: add to the weights.
 };
 using ReadFilters = Filters<const float, float>;
 using WriteFilters = Filters<float, const float>;
 
-/// G w G', as matrices of inputs by outputs: for the forward pass.
+/// G w G'.
 void transform_filters(const ReadFilters& argument);
-/// The same of filters turned by 180 degrees, as matrices of outputs by inputs: for the backward pass.
-void transform_turned_filters(const ReadFilters& argument);
-/// The adjoint of `transform_turned_filters`, which gives the gradient of the weights.
-void restore_turned_filters(const WriteFilters& argument);
+/// Its adjoint, G' u G, which gives the gradient of the weights.
+void restore_filters(const WriteFilters& argument);
 
 }  // namespace vega::kernels
