@@ -1,4 +1,4 @@
-"""Microseconds for each training sample on one thread, beside torchvision's transforms on Pillow images."""
+"""CPU microseconds for each training sample on one thread, beside torchvision on Pillow images."""
 
 import json
 import subprocess
@@ -46,10 +46,10 @@ def time_torchvision(shape: list[int], steps: list[Section]) -> float:
     pixels = np.random.default_rng(0).integers(0, 256, (*shape[1:], shape[0]), dtype=np.uint8).squeeze()
     best = float("inf")
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.thread_time()
         for _ in range(PEER_SAMPLES):
             compose(Image.fromarray(pixels))
-        best = min(best, time.perf_counter() - start)
+        best = min(best, time.thread_time() - start)
     return best / PEER_SAMPLES * 1e6
 
 

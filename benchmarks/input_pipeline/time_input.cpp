@@ -1,8 +1,8 @@
-// time_input SECTION CACHE: prints the microseconds that opening a `dataset` section takes once its cache is
-// filled, and then those for each training sample, on one thread.
+// time_input SECTION CACHE: prints the CPU microseconds that opening a `dataset` section takes once its cache
+// is filled, and then those for each training sample, on one thread.
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <limits>
 
 #include "vega/class_factory.hpp"
@@ -16,10 +16,9 @@ double best_microseconds(const Action& action) {
   constexpr int kRepeats = 5;
   double best = std::numeric_limits<double>::infinity();
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     action(repeat);
-    best = std::min(
-        best, std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count());
+    best = std::min(best, 1e6 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   }
   return best;
 }

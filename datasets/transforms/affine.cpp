@@ -66,7 +66,8 @@ void locate(const ImageFormat& image, Point start, Point step, std::span<std::in
   }
 }
 
-void warp_nearest(const ImageIn& in, const ImageOut& out, const Sampling& sampling, const Fill& fill) {
+VEGA_VECTORIZED void warp_nearest(const ImageIn& in, const ImageOut& out, const Sampling& sampling,
+                                  const Fill& fill) {
   // With the fill as one more pixel, copying takes no decision.
   thread_local std::vector<std::byte> extended;
   thread_local std::vector<std::int32_t> places;

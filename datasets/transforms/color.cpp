@@ -14,7 +14,7 @@ namespace {
 class Planes {
  public:
   template <class T>
-  void load(const ImageFormat& format, const T* numbers) {
+  VEGA_VECTORIZED void load(const ImageFormat& format, const T* numbers) {
     pixels_ = static_cast<std::size_t>(format.height) * format.width;
     coloured_ = format.channels == 3;
     values_.resize(format.elements());
@@ -28,7 +28,7 @@ class Planes {
   }
 
   template <class T>
-  void save(const ImageFormat& format, T* numbers) const {
+  VEGA_VECTORIZED void save(const ImageFormat& format, T* numbers) const {
     with_constant(format.channels, [&, values = values_.data(), pixels = pixels_](auto channels) {
       for (std::size_t i = 0; i < pixels; ++i) {
         for (std::size_t c = 0; c < channels; ++c)
@@ -37,11 +37,11 @@ class Planes {
     });
   }
 
-  void scale_brightness(float factor) {
+  VEGA_VECTORIZED void scale_brightness(float factor) {
     for (float& value : values_) value = away_from(0, value, factor);
   }
 
-  void scale_contrast(float factor) {
+  VEGA_VECTORIZED void scale_contrast(float factor) {
     const auto mean = [&](std::size_t plane) {
       const float* first = values_.data() + (plane * pixels_);
       return static_cast<float>(std::reduce(first, first + pixels_, 0.0) / static_cast<double>(pixels_));
@@ -50,7 +50,7 @@ class Planes {
     for (float& value : values_) value = away_from(level, value, factor);
   }
 
-  void scale_saturation(float factor) {
+  VEGA_VECTORIZED void scale_saturation(float factor) {
     for_each_colour([factor](float& red, float& green, float& blue) {
       const float level = grey(red, green, blue);
       red = away_from(level, red, factor);
@@ -60,7 +60,7 @@ class Planes {
   }
 
   /// By a share of the full circle.
-  void turn_hue(float turn) {
+  VEGA_VECTORIZED void turn_hue(float turn) {
     for_each_colour([turn](float& red, float& green, float& blue) {
       const float high = std::max(red, std::max(green, blue));
       const float range = high - std::min(red, std::min(green, blue));

@@ -81,6 +81,9 @@ struct Taps {
   Filter filter_{};
 };
 
+/// The room that `blend_columns` needs beyond the end of a row.
+constexpr std::size_t kSpare = 3;
+
 /// Kept by each thread, so that a sample allocates nothing.
 struct Workspace {
   Taps down;
@@ -100,21 +103,44 @@ void blend_rows(const T* __restrict rows, std::size_t stride, std::span<const fl
   }
 }
 
-/// Works on four channels at once. Those beyond a pixel's own belong to the next, which writes over them, so
-/// both rows need that much room at their ends.
-void blend_columns(const float* in, std::size_t channels, const Taps& across, float* out) {
+/// Works on four channels at once. Those beyond a pixel's own belong to the next, which writes over them.
+template <class Count>
+void blend_columns(const float* in, std::size_t channels, const Taps& across, Count taps, float* out) {
   using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
   const float* weights = across.weights.data();
   for (const int start : across.starts) {
-    for (std::size_t channel = 0; channel < channels; channel += 4) {
+    std::size_t channel = 0;
+    do {
       const float* source = in + (start * channels) + channel;
       Four sum{};
-      for (int tap = 0; tap < across.taps; ++tap)
+      for (int tap = 0; tap < taps; ++tap)
         sum += weights[tap] * *reinterpret_cast<const Four*>(source + (tap * channels));
       *reinterpret_cast<Four*>(out + channel) = sum;
-    }
-    weights += across.taps;
+      channel += 4;
+    } while (channel < channels);
+    weights += taps;
     out += channels;
+  }
+}
+
+/// `in` is the window's corner, in an image whose rows are `stride` numbers apart.
+template <class T>
+VEGA_VECTORIZED void resample(const T* in, std::size_t stride, std::size_t channels, Workspace& work,
+                              T* out) {
+  const std::span blended = std::span(work.blended).first(work.blended.size() - kSpare);
+  const std::size_t length = work.row.size() - kSpare;
+  const auto across = [&](auto taps) {
+    blend_columns(blended.data(), channels, work.across, taps, work.row.data());
+  };
+  for (std::size_t y = 0; y < work.down.starts.size(); ++y, out += length) {
+    blend_rows(in + (work.down.starts[y] * stride), stride,
+               std::span(work.down.weights).subspan(y * work.down.taps, work.down.taps), blended);
+    if (work.across.taps == 2) {
+      across(std::integral_constant<int, 2>());
+    } else {
+      across(work.across.taps);
+    }
+    store_all(work.row.data(), out, length);
   }
 }
 
@@ -147,17 +173,10 @@ class Resampler {
     work.across.plan(window.width, out.width, filter);
     const std::size_t channels = in.channels;
     const std::size_t stride = in.width * channels;
-    const std::size_t length = out.width * channels;
-    work.blended.resize((window.width * channels) + 3);
-    work.row.resize(length + 3);
+    work.blended.resize((window.width * channels) + kSpare);
+    work.row.resize((out.width * channels) + kSpare);
     with_numbers(in, out, [&](const auto* from, auto* to) {
-      for (std::size_t y = 0; y < work.down.starts.size(); ++y, to += length) {
-        blend_rows(from + ((window.top + work.down.starts[y]) * stride) + (window.left * channels), stride,
-                   std::span(work.down.weights).subspan(y * work.down.taps, work.down.taps),
-                   std::span(work.blended).first(window.width * channels));
-        blend_columns(work.blended.data(), channels, work.across, work.row.data());
-        store_all(work.row.data(), to, length);
-      }
+      resample(from + (window.top * stride) + (window.left * channels), stride, channels, work, to);
     });
   }
 

@@ -223,8 +223,9 @@ TEST_F(Readers, TheFingerprintFollowsTheContentAndNotTheFiles) {
   write_mnist("", "");
   EXPECT_EQ(fingerprint(), first);
   const fs::path labels = folder / "t10k-labels-idx1-ubyte";
+  const auto date = fs::last_write_time(labels);
   write_file(labels, idx({3}, 2));
-  fs::last_write_time(labels, fs::last_write_time(labels) + std::chrono::seconds(1));
+  fs::last_write_time(labels, date);
   EXPECT_NE(fingerprint(), first);
 }
 

@@ -111,7 +111,7 @@ def test_resize(images, size, interpolation):
         entry = step("Resize", size=size, interpolation=interpolation, antialias=antialias)
         ours, theirs = images.both([TO_TENSOR, entry])
         # A middle that falls exactly between two pixels goes either way, by rounding.
-        assert ((ours - theirs).abs() > 1e-4).float().mean() <= (0.25 if "exact" in interpolation else 0)
+        assert ((ours - theirs).abs() > 1e-4).float().mean() <= (0.05 if "exact" in interpolation else 0)
     if interpolation == "bilinear":
         on_bytes = [step("Resize", size=size), TO_TENSOR]
         torch.testing.assert_close(*images.both(on_bytes), atol=1.01 * LEVEL, rtol=0)

@@ -11,6 +11,14 @@
 #include "vega/tensor.hpp"
 #include "vega/value.hpp"
 
+/// Compiles a function, with all that it calls, for each width of vector; the CPU's own is chosen at load
+/// time.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VEGA_VECTORIZED [[gnu::flatten, gnu::target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")]]
+#else
+#define VEGA_VECTORIZED
+#endif
+
 namespace vega {
 
 /// The type and size of an image. Any other sample counts as one pixel, with a channel for each number.

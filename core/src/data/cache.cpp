@@ -15,7 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file is this line, the checksum of the content, padding, and the content.
+// A file is this line, the checksum of the content, padding, and the content. The number must rise when
+// the layout of any content changes, or the way in which it is drawn.
 constexpr std::string_view kVersionLine = "vega cache 1\n";
 constexpr std::size_t kChecksumSize = 16;
 constexpr std::size_t kHeaderSize = 64;

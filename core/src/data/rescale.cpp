@@ -1,34 +1,34 @@
 #include "data/rescale.hpp"
 
-#include <numeric>
 #include <stdexcept>
 
-#if defined(__x86_64__) && !defined(__clang__)
-#define VEGA_FOR_EACH_VECTOR_WIDTH [[gnu::target_clones("default", "avx2", "arch=x86-64-v4")]]
-#else
-#define VEGA_FOR_EACH_VECTOR_WIDTH
-#endif
+#include "data/machine.hpp"
 
 namespace vega::data {
 namespace {
 
-/// A loop of this fixed length is vectorised whole.
-constexpr std::size_t kBlock = 16;
+/// A loop of this fixed length is vectorised whole, and its bytes fill the widest vector.
+constexpr std::size_t kBlock = 64;
 
+/// `scales` and `shifts` repeat after `period` numbers, and go on for a block more.
 template <class T>
-VEGA_FOR_EACH_VECTOR_WIDTH void rescale(const T* __restrict in, float* __restrict out, std::size_t count,
-                                        const float* __restrict scales, const float* __restrict shifts,
-                                        std::size_t period) {
-  std::size_t phase = 0;
-  for (; count >= kBlock; count -= kBlock, in += kBlock, out += kBlock) {
-    for (std::size_t i = 0; i < kBlock; ++i) {
-      out[i] = (static_cast<float>(in[i]) * scales[phase + i]) + shifts[phase + i];
+VEGA_VECTORIZED void rescale(const T* __restrict in, float* __restrict out, std::size_t count,
+                             const float* __restrict scales, const float* __restrict shifts,
+                             std::size_t period) {
+  const auto convert = [&](std::size_t first, std::size_t phase, std::size_t length) {
+    for (std::size_t i = 0; i < length; ++i) {
+      out[first + i] = (static_cast<float>(in[first + i]) * scales[phase + i]) + shifts[phase + i];
     }
-    phase = phase + kBlock == period ? 0 : phase + kBlock;
+  };
+  if (count < kBlock) return convert(0, 0, count);
+  // The blocks at both ends overlap their neighbours, so that all others fill whole cache lines.
+  convert(0, 0, kBlock);
+  std::size_t first = kBlock - (reinterpret_cast<std::uintptr_t>(out) % kCacheLine / sizeof(float));
+  for (std::size_t phase = first % period; first + kBlock <= count; first += kBlock) {
+    convert(first, phase, kBlock);
+    phase += phase + kBlock >= period ? kBlock - period : kBlock;
   }
-  for (std::size_t i = 0; i < count; ++i) {
-    out[i] = (static_cast<float>(in[i]) * scales[phase + i]) + shifts[phase + i];
-  }
+  convert(count - kBlock, (count - kBlock) % period, kBlock);
 }
 
 }  // namespace
@@ -42,7 +42,8 @@ void FusedRescaling::append(const std::vector<Rescaling::Line>& lines) {
     Rescaling::Line& line = lines_[channel];
     line = {line.scale * next.scale, (line.shift * next.scale) + next.shift};
   }
-  scales_.resize(std::lcm(lines_.size(), kBlock));
+  const std::size_t period = (kBlock + lines_.size() - 1) / lines_.size() * lines_.size();
+  scales_.resize(period + kBlock);
   shifts_.resize(scales_.size());
   for (std::size_t i = 0; i < scales_.size(); ++i) {
     scales_[i] = static_cast<float>(lines_[i % lines_.size()].scale);
@@ -57,7 +58,7 @@ ImageFormat FusedRescaling::output(const ImageFormat& input) const {
 void FusedRescaling::apply(const ImageIn& in, const ImageOut& out, Rng& /*rng*/) const {
   const auto from = [&](const auto* values) {
     rescale(values, reinterpret_cast<float*>(out.data), in.elements(), scales_.data(), shifts_.data(),
-            scales_.size());
+            scales_.size() - kBlock);
   };
   if (in.dtype == DType::u8) {
     from(reinterpret_cast<const std::uint8_t*>(in.data));

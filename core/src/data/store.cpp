@@ -1,6 +1,7 @@
 #include "data/store.hpp"
 
 #include <fmt/ranges.h>
+#include <sys/stat.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -21,11 +22,13 @@ bool has_valid_size(const InputSpec& input) {
   return count >= 1 && count <= kMostSampleElements;
 }
 
-/// Changes when the file does. A file that is not there, as for a class linked into the program, has one too.
+/// Changes when the file does, even if a copy keeps its size and date. A class that is linked into the
+/// program has no file, and gets a stamp of zeros.
 std::string stamp(const fs::path& file) {
-  std::error_code error;
-  return fmt::format("{} {} {}\n", fs::absolute(file, error).string(), fs::file_size(file, error),
-                     fs::last_write_time(file, error).time_since_epoch().count());
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) status = {};
+  return fmt::format("{} {} {}.{}\n", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
 }
 
 std::string describe(const Outline& outline) {

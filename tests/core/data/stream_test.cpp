@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "tests/core/data/numbered.hpp"
 
@@ -12,7 +13,7 @@ std::string augmented(std::int64_t count, std::int64_t batch, int side) {
       "{{type: Synthetic, common: {{shape: [3, {2}, {2}], dtype: uint8, train_size: {0}, val_size: {0}, "
       "test_size: 0, "
       "batch_size: {1}, transforms: [{{type: RandomCrop, size: {2}, padding: 2}}, {{type: RandomRotation, "
-      "degrees: 30}}]}}}}",
+      "degrees: 30}}, ToTensor, {{type: Normalize, mean: 0.3, std: 0.7}}]}}}}",
       count, batch, side);
 }
 
@@ -67,11 +68,11 @@ TEST(Streams, NoRankTrainsOnASingleSample) {
 }
 
 TEST(Streams, ThreadsAndBatchSizeChangeNoSample) {
-  const OpenSource data(augmented(70, 16, 32));
+  const OpenSource data(augmented(70, 16, 31));
   const Pass serial = read_pass(data, Split::train);
   EXPECT_TRUE(read_pass(data, Split::train, {.threads = 2}) == serial);
   EXPECT_TRUE(read_pass(data, Split::train, {.threads = 64}) == serial);
-  EXPECT_TRUE(read_pass(OpenSource(augmented(70, 5, 32)), Split::train).inputs == serial.inputs);
+  EXPECT_TRUE(read_pass(OpenSource(augmented(70, 5, 31)), Split::train).inputs == serial.inputs);
   // One that is dropped early must not leave a thread at work.
   EXPECT_EQ(data.stream(Split::train, {.threads = 2})->next()->size, 16);
 }
@@ -82,7 +83,7 @@ TEST(Streams, WithOneThreadNoOtherStarts) {
   };
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto read_in_a_fresh_process = [&] {
-    read_pass(OpenSource(augmented(40, 16, 32)), Split::train);
+    read_pass(OpenSource(augmented(40, 16, 31)), Split::train);
     std::_Exit(static_cast<int>(thread_count()));
   };
   EXPECT_EXIT(read_in_a_fresh_process(), testing::ExitedWithCode(1), "");
@@ -130,6 +131,28 @@ TEST(Streams, ABatchHasEveryInputAndSaysWhichSamplesItHolds) {
     // The caller may take the tensors.
     batch->inputs.pop_back();
     batch->targets = {};
+  }
+}
+
+TEST(Streams, RescalingIsRightAtEveryLengthAndAlignment) {
+  Rng rng(2);
+  for (int round = 0; round < 20; ++round) {
+    std::vector<int> means(round % 4 == 0 ? rng.between(60, 70) : rng.between(1, 5));
+    std::iota(means.begin(), means.end(), 0);
+    const auto with = [&, width = rng.between(1, 90)](const std::string& transforms) {
+      return read_pass(
+          OpenSource(fmt::format("{{type: Synthetic, common: {{shape: [{}, 1, {}], train_size: 1, "
+                                 "val_size: 1, test_size: 5, transforms: [{}]}}}}",
+                                 means.size(), width, transforms)),
+          Split::test);
+    };
+    Pass expected = with("");
+    for (std::vector<float>& input : expected.inputs) {
+      for (std::size_t i = 0; i < input.size(); ++i)
+        input[i] = (input[i] - static_cast<float>(i % means.size())) / 2;
+    }
+    EXPECT_TRUE(with(fmt::format("{{type: Normalize, mean: {}, std: 2}}", Value::list_of(means))) == expected)
+        << round;
   }
 }
 
