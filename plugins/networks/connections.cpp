@@ -11,7 +11,7 @@ struct Connection {
   Value modules;
   Value entries;
 
-  void describe(Schema& s) {
+  void declare(Schema& s) {
     s.field("modules", modules,
             "The keys of the children, in order. Without it, all other keys are children.");
     s.rest(entries);
@@ -22,6 +22,10 @@ struct Connection {
     if (listed.empty()) throw ParameterError("", "expected at least one child");
     return listed;
   }
+};
+
+struct PlainConnection : Connection {
+  void describe(Schema& s) { declare(s); }
 };
 
 /// The outputs of all `children`, each built on the same inputs.
@@ -35,14 +39,14 @@ NodeIds side_by_side(const Scope& scope, std::span<const Children::value_type> c
   return outputs;
 }
 
-struct Sequential : Connection {
+struct Sequential : PlainConnection {
   [[nodiscard]] NodeIds build(const Scope& scope, const NodeIds& inputs) const {
     return scope.chain(list_children(modules, entries), inputs);
   }
 };
 
 template <class Op>
-struct Merge : Connection {
+struct Merge : PlainConnection {
   [[nodiscard]] NodeIds build(const Scope& scope, const NodeIds& inputs) const {
     const Children branches = children();
     const NodeIds outputs = side_by_side(scope, branches, inputs);
@@ -54,7 +58,7 @@ struct OutlistSequential : Connection {
   std::optional<std::vector<int>> out_list;
 
   void describe(Schema& s) {
-    Connection::describe(s);
+    declare(s);
     s.field("out_list", out_list, "The positions of the children whose outputs count. By default, all.")
         .at_least(0);
   }
@@ -75,7 +79,7 @@ struct OutlistSequential : Connection {
   }
 };
 
-struct MultiOutput : Connection {
+struct MultiOutput : PlainConnection {
   [[nodiscard]] NodeIds build(const Scope& scope, const NodeIds& inputs) const {
     const Children parts = children();
     const NodeIds trunk = scope.child(parts.front().first, parts.front().second, inputs);

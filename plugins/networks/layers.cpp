@@ -107,7 +107,6 @@ struct Single {
   Op op;
   InputWidth input;
 
-  void describe(Schema& /*s*/) {}
   [[nodiscard]] NodeId build(const Scope& scope, NodeId x) const {
     input.check(scope, x);
     return scope.add("", op, x);
@@ -175,6 +174,10 @@ struct Dropout : Single<op::Dropout> {
 
 struct Zero : Single<op::Zero> {
   void describe(Schema& s) { s.field("stride", op.stride, "Shrinks height and width by this.").at_least(1); }
+};
+
+struct Softmax : Single<op::Softmax> {
+  static void describe(Schema& /*s*/) {}
 };
 
 struct AdaptiveAvgPool2d {
@@ -251,7 +254,7 @@ void register_layers(Registry& registry) {
   add_activation<ActivationKind::sigmoid>(registry, "Sigmoid", "1 / (1 + exp(-x)).");
   add_activation<ActivationKind::silu>(registry, "SiLU", "x times sigmoid(x).");
   add_activation<ActivationKind::tanh>(registry, "Tanh", "The hyperbolic tangent.");
-  registry.add<Network, NetworkOf<Single<op::Softmax>>>("Softmax", "Softmax over channels.");
+  registry.add<Network, NetworkOf<Softmax>>("Softmax", "Softmax over channels.");
   registry.add<Network, NetworkOf<Dropout>>("Dropout", "Zeroes values at random in training.");
   registry.add<Network, NetworkOf<View>>("View", "Reshapes each sample.", {"Reshape"});
   registry.add<Network, NetworkOf<Flatten>>("Flatten", "Flattens each sample.");

@@ -21,7 +21,7 @@ struct Block {
   std::int64_t outchannel = 0;
   std::int64_t stride = 1;
 
-  void describe(Schema& s) {
+  void declare(Schema& s) {
     input.declare(s, "inchannel");
     width_field(s, "outchannel", outchannel, "The block's width.").required();
     s.field("stride", stride, "Shrinks height and width by this.").at_least(1);
@@ -42,7 +42,7 @@ struct GroupedBlock : Block {
   std::int64_t base_width = kBaseWidth;
 
   void describe(Schema& s) {
-    Block::describe(s);
+    declare(s);
     width_field(s, "groups", groups, "Groups of the 3x3 convolutions.");
     width_field(s, "base_width", base_width, "Scales a bottleneck's inner width, in 64ths for each group.");
   }
@@ -77,7 +77,7 @@ struct PruneBasicBlock : Block {
   std::int64_t innerchannel = 0;
 
   void describe(Schema& s) {
-    Block::describe(s);
+    declare(s);
     width_field(s, "innerchannel", innerchannel, "The width between the two convolutions.").required();
   }
   [[nodiscard]] NodeId build(const Scope& scope, NodeId x) const {
