@@ -114,8 +114,10 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
   optimizer = factory.create<Optimizer>(spec, {factory, scheduler->sets_momentum()});
   optimizer_name = factory.get(Optimizer::kKind, spec.type).name;
 
-  // Making these is what checks them.
-  std::ignore = make_callbacks();
+  if (make_callbacks().empty() && params.with_train) {
+    group_key = fmt::format("{}/{}/{}", context.data->key(), params.seed, params.max_train_steps.value_or(0));
+  }
+  // This checks `perfs_cmp_key`.
   std::ignore = traits();
   if (params.load_checkpoint && !params.checkpoint_path.empty()) find_first_checkpoint(*this);
 }
@@ -125,7 +127,7 @@ bool Recipe::validates() const {
 }
 
 TrainerTraits Recipe::traits() const {
-  TrainerTraits traits{.epochs = params.with_train ? params.epochs : 0};
+  TrainerTraits traits{.epochs = params.with_train ? params.epochs : 0, .group_key = group_key};
   if (!validates()) return traits;
   traits.metrics = scorer.scores();
   if (params.calc_latency) traits.metrics.push_back({"latency", false});

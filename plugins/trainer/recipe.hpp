@@ -61,6 +61,8 @@ struct Recipe {
   std::unique_ptr<Optimizer> optimizer;
   /// As it is registered, whichever alias the config used.
   std::string optimizer_name;
+  /// Empty if a callback could change the batches that others read.
+  std::string group_key;
   /// The file that `checkpoint_path` means, and its epochs.
   std::filesystem::path first_checkpoint;
   int first_epoch = 0;

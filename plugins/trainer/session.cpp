@@ -45,7 +45,8 @@ Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
       engine_(make_engine(recipe.context.factory, recipe.params.engine, resources)),
       learner_(recipe, *engine_, resources),
       callbacks_(recipe.make_callbacks()),
-      state_{trial_, *recipe.context.graph, learner_.plan(), *resources.ranks} {
+      training_feed_(data_, Split::train, learner_.plan(), recipe.params.mixup || !callbacks_.empty()),
+ state_{trial_, *recipe.context.graph, learner_.plan(), *resources.ranks} {
   trial_.step_rng = trial_.step_rng.derive(recipe.params.seed);
   trial_.trial_rng = trial_.trial_rng.derive(recipe.params.seed);
   restore();
@@ -75,9 +76,14 @@ StreamOptions Session::stream_options(const Rng& rng) const {
   return {rng, state_.ranks.rank(), state_.ranks.size(), resources_.threads};
 }
 
-std::unique_ptr<BatchStream> Session::training_batches() {
-  return data_.stream(Split::train, stream_options(trial_.step_rng.derive("train").derive(epoch_)));
+Rng Session::order_rng() const { return trial_.step_rng.derive("train").derive(epoch_); }
+
+bool Session::can_share_batches_with(const Session& other) const {
+  return !recipe_.group_key.empty() && recipe_.group_key == other.recipe_.group_key &&
+         order_rng().next() == other.order_rng().next() && state_.ranks.size() == 1 && !training_feed_.keeps_samples();
 }
+
+std::unique_ptr<BatchStream> Session::training_batches() { return training_feed_.pass(stream_options(order_rng())); }
 
 EpochResult Session::advance(int target) {
   {
@@ -173,7 +179,8 @@ Metrics Session::validate() {
     state_.batch = nullptr;
   };
   Plan& plan = validation_plan();
-  const auto stream = data_.stream(Split::val, stream_options(trial_.step_rng.derive("val")));
+  if (!validation_feed_) validation_feed_.emplace(data_, Split::val, plan, !callbacks_.empty());
+  const auto stream = validation_feed_->pass( stream_options(trial_.step_rng.derive("val")));
   state_.scores = recipe_.scorer.score(plan, *stream, state_.ranks, hook);
   if (recipe_.params.calc_latency)
     state_.scores["latency"] = measure_latency(plan, data_, Split::val, state_.ranks);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "plugins/trainer/feed.hpp"
 #include "plugins/trainer/learner.hpp"
 
 namespace vega::training {
@@ -16,7 +18,7 @@ class Session final : public Training {
   Metrics validate() override;
 
   // `advance` in parts, for a group whose members share one stream.
-  [[nodiscard]] int epoch() const { return epoch_; }
+  [[nodiscard]] bool can_share_batches_with(const Session& other) const;
   [[nodiscard]] std::unique_ptr<BatchStream> training_batches();
   /// Returns how many of the stream's batches the epoch takes.
   std::int64_t begin_epoch(int target, const BatchStream& stream);
@@ -28,7 +30,8 @@ class Session final : public Training {
   void notify(void (Callback::*hook)(TrainingState&));
   /// With the present weights.
   Plan& validation_plan();
-  [[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
+  [[nodiscard]] Rng order_rng() const;
+[[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
 
   const Recipe& recipe_;
   const DataSource& data_;
@@ -38,6 +41,8 @@ class Session final : public Training {
   Learner learner_;
   std::unique_ptr<Plan> scoring_plan_;
   std::vector<std::unique_ptr<Callback>> callbacks_;
+  Feed training_feed_;
+  std::optional<Feed> validation_feed_;
   TrainingState state_;
   int epoch_ = 0;
   /// These two are the present epoch's.

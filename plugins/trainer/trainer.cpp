@@ -1,4 +1,5 @@
 #include "plugins/trainer/classes.hpp"
+#include "plugins/trainer/group.hpp"
 #include "plugins/trainer/session.hpp"
 
 namespace vega::training {
@@ -13,6 +14,10 @@ class GraphTrainer final : public Trainer {
 
   [[nodiscard]] std::unique_ptr<Training> open(Trial trial, const Resources& resources) const override {
     return std::make_unique<Session>(recipe_, std::move(trial), resources);
+  }
+
+ void advance_together(std::span<Training* const> group, int target, const GroupSink& sink) const override {
+    advance_group(group, target, sink);
   }
 
  private:
