@@ -169,6 +169,8 @@ class OneCycleScheduler final : public LrScheduler {
     const Corner last{length - 1, first.rate / p.final_div_factor, p.max_momentum};
 
     const double now = progress.position(by_epoch_);
+    // A lone step would otherwise get the last rate, and learn nothing.
+    if (length == 1 && now == 0) return between(top, top, now + 1);
     if (now <= top.time) return between(first, top, now);
     return now <= back.time ? between(top, back, now) : between(back, last, now);
   }

@@ -67,8 +67,11 @@ struct Call {
   }
 
   at::Tensor operator()(const op::GroupNorm& norm) const {
-    return at::group_norm(inputs[0].to(at::kFloat), norm.groups, weight(0, norm.affine),
-                          weight(1, norm.affine), norm.eps);
+    // The gradient of the channels-last kernel crashes unless the input's is asked for, and a leaf's may not
+    // be.
+    const at::Tensor x = mode.training && inputs[0].is_leaf() ? inputs[0].contiguous() : inputs[0];
+    return at::group_norm(x.to(at::kFloat), norm.groups, weight(0, norm.affine), weight(1, norm.affine),
+                          norm.eps);
   }
 
   at::Tensor operator()(const op::Pool& pool) const {

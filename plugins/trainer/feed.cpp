@@ -3,7 +3,9 @@
 namespace vega::training {
 namespace {
 
-std::span<const std::int64_t> positions(const Batch& batch) { return std::span(batch.samples).first(batch.size); }
+std::span<const std::int64_t> positions(const Batch& batch) {
+  return std::span(batch.samples).first(batch.size);
+}
 
 class KeptStream final : public BatchStream {
  public:
@@ -28,7 +30,8 @@ class KeptStream final : public BatchStream {
 
 Feed::Feed(const DataSource& data, Split split, Plan& plan, bool inputs_needed)
     : data_(data), split_(split), device_(plan.device()) {
-  if (device_ != nullptr && !inputs_needed && !data.is_random(split)) store_ = device_->reserve(data.size(split));
+  if (device_ != nullptr && !inputs_needed && !data.is_random(split))
+    store_ = device_->reserve(data.size(split));
 }
 
 std::unique_ptr<BatchStream> Feed::pass(StreamOptions options) {

@@ -7,8 +7,8 @@
 
 namespace vega::training {
 
-/// Brings one split's batches to one plan. Samples that look the same in every pass stay on the plan's device, if
-/// it has one and they fit, so that only their positions and targets travel.
+/// Brings one split's batches to one plan. Samples that look the same in every pass stay on the plan's
+/// device, if it has one and they fit, so that only their positions and targets travel.
 class Feed {
  public:
   /// With `inputs_needed`, the caller looks at the inputs itself, so they always come through the host.

@@ -49,7 +49,17 @@ Learner::Learner(const Recipe& recipe, const Engine& engine, const Resources& re
       layout_(required_graph(recipe.context)),
       plan_(engine.compile(*recipe.context.graph, plan_options(recipe, engine, resources))),
       device_(plan_->device()),
-      slots_(recipe.optimizer->slots()) {}
+      optimizer_(recipe.optimizer),
+      slots_(optimizer_->slots()) {}
+
+void Learner::retune(const Value& params) {
+  std::shared_ptr<const Optimizer> retuned = recipe_.make_optimizer(params);
+  if (!std::ranges::equal(retuned->slots(), slots_, {}, &Optimizer::Slot::name, &Optimizer::Slot::name)) {
+    throw InputError(fmt::format("{} cannot change to {} in training: it would need other state",
+                                 recipe_.optimizer_name, params));
+  }
+  optimizer_ = std::move(retuned);
+}
 
 void Learner::load(Checkpoint checkpoint) {
   const std::size_t size = layout_.parameter_size();
@@ -145,9 +155,9 @@ void Learner::apply(const Rates& rates, double gradient_scale) {
   }
   const Update update{rates.learning_rate, rates.momentum, ++steps_, gradient_scale};
   if (device_ != nullptr) {
-    recipe_.optimizer->apply_on_device(update, device_->parameters(), device_->gradients(), device_state_);
+    optimizer_->apply_on_device(update, device_->parameters(), device_->gradients(), device_state_);
   } else {
-    recipe_.optimizer->apply(update, plan_->parameters(), plan_->gradients(), host_state_);
+    optimizer_->apply(update, plan_->parameters(), plan_->gradients(), host_state_);
   }
 }
 

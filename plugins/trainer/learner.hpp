@@ -15,6 +15,9 @@ class Learner {
   Learner(const Recipe& recipe, const Engine& engine, const Resources& resources);
 
   [[nodiscard]] Plan& plan() const { return *plan_; }
+  [[nodiscard]] double base_rate() const { return optimizer_->learning_rate(); }
+  /// As `TrainingState::retune`.
+  void retune(const Value& params);
 
   /// Every rank gets what rank 0 passes. State that is not this optimizer's starts afresh.
   void load(Checkpoint checkpoint);
@@ -47,6 +50,7 @@ class Learner {
   WeightLayout layout_;
   std::unique_ptr<Plan> plan_;
   Device* device_;
+  std::shared_ptr<const Optimizer> optimizer_;
   std::vector<Optimizer::Slot> slots_;
   /// The optimizer's state lies in one of these two, as the plan does.
   std::vector<float> host_state_;

@@ -17,6 +17,12 @@ Value default_schedule(const TrainerParams& params) {
                     {"params", Value::Map{{"milestones", Value::List{75, 150}}, {"gamma", 0.5}}}};
 }
 
+ClassSpec optimizer_spec(const TrainerParams& params) {
+  ClassSpec spec = ClassSpec::nested(params.optimizer, "Adam");
+  if (params.optimizer.is_null()) spec.params.set("lr", kDefaultLearningRate);
+  return spec;
+}
+
 void check_task(const TrainerParams& params, const Signature& signature) {
   const char* task = signature.task == Task::classification ? "Classification" : "Regression";
   if (!params.task.empty() && params.task != task)
@@ -60,6 +66,7 @@ void TrainerParams::describe(Schema& s) {
   s.field("loss", loss, "As {type, params}. By default CrossEntropyLoss, or for a regression MSELoss.");
   s.field("metric", metric, kMetricHelp);
   s.field("callbacks", callbacks, "Names, or {type, ...}, of callbacks.");
+  s.field("all_configs", all_configs, "Set by a population-based search, for its callback to replay.");
   s.field("task", task, "By default the dataset's.").one_of({"Classification", "Regression"});
   s.field("with_train", with_train, "Without it, the model is only validated.");
   s.field("with_valid", with_valid, "Without it, nothing is validated and the last epoch is kept.");
@@ -109,10 +116,8 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
       factory.create<Loss>(ClassSpec::nested(params.loss, classes ? "CrossEntropyLoss" : "MSELoss"), scoring);
   scheduler = params.lr_scheduler.is_null() ? make_lr_scheduler(factory, default_schedule(params))
                                             : make_lr_scheduler(factory, params.lr_scheduler, "MultiStepLR");
-  ClassSpec spec = ClassSpec::nested(params.optimizer, "Adam");
-  if (params.optimizer.is_null()) spec.params.set("lr", kDefaultLearningRate);
-  optimizer = factory.create<Optimizer>(spec, {factory, scheduler->sets_momentum()});
-  optimizer_name = factory.get(Optimizer::kKind, spec.type).name;
+  optimizer = make_optimizer();
+  optimizer_name = factory.get(Optimizer::kKind, optimizer_spec(params).type).name;
 
   if (make_callbacks().empty() && params.with_train) {
     group_key = fmt::format("{}/{}/{}", context.data->key(), params.seed, params.max_train_steps.value_or(0));
@@ -120,6 +125,13 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
   // This checks `perfs_cmp_key`.
   std::ignore = traits();
   if (params.load_checkpoint && !params.checkpoint_path.empty()) find_first_checkpoint(*this);
+}
+
+std::shared_ptr<const Optimizer> Recipe::make_optimizer(const Value& overrides) const {
+  ClassSpec spec = optimizer_spec(params);
+  for (const auto& [key, value] : overrides.as_map()) spec.params.set(key, value);
+  const bool momentum_varies = scheduler->sets_momentum() || !params.all_configs.is_null();
+  return context.factory.create<Optimizer>(spec, {context.factory, momentum_varies});
 }
 
 bool Recipe::validates() const {

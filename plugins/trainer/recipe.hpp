@@ -22,6 +22,7 @@ struct TrainerParams {
   Value loss;
   Value metric;
   std::vector<Value> callbacks;
+  Value all_configs;
   std::string task;
   bool with_train = true;
   bool with_valid = true;
@@ -52,13 +53,15 @@ struct Recipe {
   /// In the order in which they run.
   [[nodiscard]] std::vector<std::unique_ptr<Callback>> make_callbacks() const;
 
+  [[nodiscard]] std::shared_ptr<const Optimizer> make_optimizer(const Value& overrides = {}) const;
+
   TrainerParams params;
   ModelContext context;
   ScoringContext scoring;
   Scorer scorer;
   std::unique_ptr<Loss> loss;
   std::unique_ptr<LrScheduler> scheduler;
-  std::unique_ptr<Optimizer> optimizer;
+  std::shared_ptr<const Optimizer> optimizer;
   /// As it is registered, whichever alias the config used.
   std::string optimizer_name;
   /// Empty if a callback could change the batches that others read.

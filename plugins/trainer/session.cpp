@@ -46,7 +46,12 @@ Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
       learner_(recipe, *engine_, resources),
       callbacks_(recipe.make_callbacks()),
       training_feed_(data_, Split::train, learner_.plan(), recipe.params.mixup || !callbacks_.empty()),
- state_{trial_, *recipe.context.graph, learner_.plan(), *resources.ranks} {
+      state_{trial_,
+             *recipe.context.graph,
+             learner_.plan(),
+             *resources.ranks,
+             recipe.params.all_configs,
+             [this](const Value& params) { learner_.retune(params); }} {
   trial_.step_rng = trial_.step_rng.derive(recipe.params.seed);
   trial_.trial_rng = trial_.trial_rng.derive(recipe.params.seed);
   restore();
@@ -80,10 +85,13 @@ Rng Session::order_rng() const { return trial_.step_rng.derive("train").derive(e
 
 bool Session::can_share_batches_with(const Session& other) const {
   return !recipe_.group_key.empty() && recipe_.group_key == other.recipe_.group_key &&
-         order_rng().next() == other.order_rng().next() && state_.ranks.size() == 1 && !training_feed_.keeps_samples();
+         order_rng().next() == other.order_rng().next() && state_.ranks.size() == 1 &&
+         !training_feed_.keeps_samples();
 }
 
-std::unique_ptr<BatchStream> Session::training_batches() { return training_feed_.pass(stream_options(order_rng())); }
+std::unique_ptr<BatchStream> Session::training_batches() {
+  return training_feed_.pass(stream_options(order_rng()));
+}
 
 EpochResult Session::advance(int target) {
   {
@@ -114,7 +122,7 @@ void Session::train_on(Batch& batch) {
   const std::int64_t index = state_.progress.batch;
   state_.batch = &batch;
   notify(&Callback::before_train_step);
-  const Rates rates = recipe_.scheduler->rates(recipe_.optimizer->learning_rate(), state_.progress);
+  const Rates rates = recipe_.scheduler->rates(learner_.base_rate(), state_.progress);
   const double loss = learner_.step(batch, rates, dropout_rng_.derive(index), mixup_rng_.derive(index));
   if (!std::isfinite(loss)) {
     throw std::runtime_error(
@@ -180,7 +188,7 @@ Metrics Session::validate() {
   };
   Plan& plan = validation_plan();
   if (!validation_feed_) validation_feed_.emplace(data_, Split::val, plan, !callbacks_.empty());
-  const auto stream = validation_feed_->pass( stream_options(trial_.step_rng.derive("val")));
+  const auto stream = validation_feed_->pass(stream_options(trial_.step_rng.derive("val")));
   state_.scores = recipe_.scorer.score(plan, *stream, state_.ranks, hook);
   if (recipe_.params.calc_latency)
     state_.scores["latency"] = measure_latency(plan, data_, Split::val, state_.ranks);

@@ -31,7 +31,7 @@ class Session final : public Training {
   /// With the present weights.
   Plan& validation_plan();
   [[nodiscard]] Rng order_rng() const;
-[[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
+  [[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
 
   const Recipe& recipe_;
   const DataSource& data_;

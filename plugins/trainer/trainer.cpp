@@ -16,7 +16,7 @@ class GraphTrainer final : public Trainer {
     return std::make_unique<Session>(recipe_, std::move(trial), resources);
   }
 
- void advance_together(std::span<Training* const> group, int target, const GroupSink& sink) const override {
+  void advance_together(std::span<Training* const> group, int target, const GroupSink& sink) const override {
     advance_group(group, target, sink);
   }
 

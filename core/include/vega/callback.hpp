@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "vega/engine.hpp"
@@ -15,6 +16,11 @@ struct TrainingState {
   const Graph& graph;
   Plan& plan;
   Collective& ranks;
+  /// The trainer's key of that name: the settings that a population-based search went through.
+  const Value& all_configs;
+  /// Lays these, such as `{lr: 0.01}`, over the configured parameters of the optimizer, which keeps its
+  /// state. The schedule scales the new rate. It holds until the next call, or until the trial is paused.
+  std::function<void(const Value& params)> retune;
   /// In validation, `batch` counts its batches.
   Progress progress;
   /// Set in the hooks of a step.

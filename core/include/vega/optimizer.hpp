@@ -29,7 +29,7 @@ class Optimizer : public Component {
   static constexpr std::string_view kKind = "optimizer";
   struct Context {
     const ClassFactory& factory;
-    /// Whether `Update::momentum` will be set.
+    /// Whether momentum may come later, so that its state is needed even if it starts at 0.
     bool momentum_is_scheduled = false;
   };
   /// One number of state for each parameter.

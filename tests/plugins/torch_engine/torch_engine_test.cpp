@@ -35,8 +35,12 @@ struct Bench {
     for (float& value : direction) value = rng.normal();
   }
 
-  [[nodiscard]] Floats forward(std::uint64_t seed = 0) const { return copy(plan->forward(batch, Rng(seed))[0]); }
-  [[nodiscard]] double loss() const { return std::inner_product(direction.begin(), direction.end(), forward().begin(), 0.0); }
+  [[nodiscard]] Floats forward(std::uint64_t seed = 0) const {
+    return copy(plan->forward(batch, Rng(seed))[0]);
+  }
+  [[nodiscard]] double loss() const {
+    return std::inner_product(direction.begin(), direction.end(), forward().begin(), 0.0);
+  }
   [[nodiscard]] Floats gradients() const {
     plan->forward(batch, Rng(0));
     plan->backward({direction});
@@ -81,7 +85,8 @@ void expect_same(const Graph& graph, const std::string& engine, std::int64_t siz
 // The two engines share no arithmetic, and Native is held to a float64 reference.
 TEST(TorchEngine, EveryPrimitiveAgreesWithTheNativeEngine) {
   std::vector<Graph> graphs{
-      around(op::Conv{.out_channels = 3, .kernel = {2, 3}, .stride = {2, 1}, .dilation = {1, 2}, .bias = true}),
+      around(
+          op::Conv{.out_channels = 3, .kernel = {2, 3}, .stride = {2, 1}, .dilation = {1, 2}, .bias = true}),
       around(op::Conv{.out_channels = 5, .kernel = {1, 1}, .stride = {2, 2}}),
       around(op::Conv{.out_channels = 4, .groups = 4}),
       around(op::BatchNorm{.momentum = 0.3}),
@@ -98,8 +103,8 @@ TEST(TorchEngine, EveryPrimitiveAgreesWithTheNativeEngine) {
       around(op::Add{}, 3),
       around(op::Mul{}, 2),
       around(op::Concat{}, 2)};
-  for (const Kind kind : {Kind::relu, Kind::relu6, Kind::leaky_relu, Kind::hswish, Kind::hsigmoid, Kind::sigmoid,
-                          Kind::tanh, Kind::silu}) {
+  for (const Kind kind : {Kind::relu, Kind::relu6, Kind::leaky_relu, Kind::hswish, Kind::hsigmoid,
+                          Kind::sigmoid, Kind::tanh, Kind::silu}) {
     graphs.push_back(around(op::Activation{kind}));
   }
   for (std::size_t i = 0; i < graphs.size(); ++i) {
@@ -118,7 +123,8 @@ TEST(TorchEngine, WorkInPlaceSparesValuesThatAreUsedAgain) {
 
 TEST(TorchEngine, GroupNormMayComeFirst) {
   Graph graph;
-  graph.set_outputs({graph.add("norm", op::GroupNorm{2}, {graph.add("input", op::Input{.shape = {4, 3, 3}})})});
+  graph.set_outputs(
+      {graph.add("norm", op::GroupNorm{2}, {graph.add("input", op::Input{.shape = {4, 3, 3}})})});
   expect_same(graph, "Native");
 }
 

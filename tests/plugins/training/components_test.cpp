@@ -35,7 +35,8 @@ void expect_gradient_is_slope(const std::string& section, Task task) {
   for (float& output : outputs) output = 2 * rng.normal();
   const auto total = [&](std::vector<float>& gradients) {
     const std::array<std::span<const float>, 2> in{std::span(outputs).first(9), std::span(outputs).last(9)};
-    return loss->evaluate(in, batch, std::array{std::span(gradients).first(9), std::span(gradients).last(9)}).total;
+    return loss->evaluate(in, batch, std::array{std::span(gradients).first(9), std::span(gradients).last(9)})
+        .total;
   };
   std::vector<float> gradients(18);
   std::vector<float> unused(18);
@@ -58,11 +59,13 @@ TEST(Loss, GradientsMatchFiniteDifferences) {
   for (const ClassInfo* info : factory().classes()) {
     if (info->kind == Loss::kKind) expect_gradient_is_slope(info->name, Task::classification);
   }
-  expect_gradient_is_slope("{type: CrossEntropyLoss, params: {weight: [1, 2, 3], label_smoothing: 0.2, ignore_index: 0}}",
-                           Task::classification);
-  for (const char* section : {"MSELoss", "L1Loss", "{type: SmoothL1Loss, params: {beta: 2}}",
-                              "{type: HuberLoss, params: {delta: 0.5}}",
-                              "{type: BCEWithLogitsLoss, params: {pos_weight: [1, 2, 3], weight: [3, 1, 2]}}"}) {
+  expect_gradient_is_slope(
+      "{type: CrossEntropyLoss, params: {weight: [1, 2, 3], label_smoothing: 0.2, ignore_index: 0}}",
+      Task::classification);
+  for (const char* section :
+       {"MSELoss", "L1Loss", "{type: SmoothL1Loss, params: {beta: 2}}",
+        "{type: HuberLoss, params: {delta: 0.5}}",
+        "{type: BCEWithLogitsLoss, params: {pos_weight: [1, 2, 3], weight: [3, 1, 2]}}"}) {
     expect_gradient_is_slope(section, Task::regression);
   }
 }
@@ -80,8 +83,9 @@ TEST(Loss, CrossEntropyIsExactForExtremeLogits) {
 }
 
 Metrics score(const std::string& section, const std::vector<float>& outputs, const Batch& batch) {
-  const Signature signature{.task = batch.targets.dtype == DType::i64 ? Task::classification : Task::regression,
-                            .outputs = std::ssize(outputs) / batch.size};
+  const Signature signature{
+      .task = batch.targets.dtype == DType::i64 ? Task::classification : Task::regression,
+      .outputs = std::ssize(outputs) / batch.size};
   const auto metric = factory().create<Metric>(ClassSpec::nested(yaml(section)), {factory(), signature});
   metric->add(std::array{std::span(outputs)}, batch);
   return metric->finish(alone());
@@ -101,7 +105,8 @@ TEST(Metric, RegressionScoresMatchTheirDefinitions) {
 
 TEST(Metric, AucCountsTiesAsHalf) {
   EXPECT_EQ(score("auc", {0.1, 0.4, 0.4, 0.8}, batch_of<float>({0, 0, 1, 1})).at("auc"), 0.875);
-  EXPECT_THAT(input_error([] { score("auc", {1, 2}, batch_of<float>({1, 1})); }), testing::HasSubstr("two classes"));
+  EXPECT_THAT(input_error([] { score("auc", {1, 2}, batch_of<float>({1, 1})); }),
+              testing::HasSubstr("two classes"));
 }
 
 /// A parameter of 1 after two steps with a gradient of 2, at a rate of 0.1.
@@ -129,18 +134,21 @@ TEST(Optimizer, StepsMatchClosedForms) {
       {"{type: SGD, params: {momentum: 0.5, nesterov: true}}", 1 - 0.3 - 0.35},
       {"Adam", 0.8},
       {"{type: AdamW, params: {weight_decay: 1}}", (0.8 * 0.9) - 0.1},
-      {"{type: Adagrad, params: {initial_accumulator_value: 5, lr_decay: 1}}", 1 - (0.2 / 3) - (0.1 / std::sqrt(13))},
+      {"{type: Adagrad, params: {initial_accumulator_value: 5, lr_decay: 1}}",
+       1 - (0.2 / 3) - (0.1 / std::sqrt(13))},
       {"{type: RMSProp, params: {alpha: 0.75}}", 0.8 - (0.2 / std::sqrt(1.75))},
       {"{type: Adadelta, params: {rho: 0, eps: 4}}", 1 - (0.2 * std::sqrt(0.5)) - (0.2 * std::sqrt(0.75))},
   };
-  for (const auto& [section, expected] : cases) EXPECT_NEAR(after_two_steps(section), expected, 1e-5) << section;
+  for (const auto& [section, expected] : cases)
+    EXPECT_NEAR(after_two_steps(section), expected, 1e-5) << section;
 }
 
 /// For each of the two batches of three epochs, from a rate of 1.
 std::vector<double> rates_of(const std::string& section) {
   const auto scheduler = make_lr_scheduler(factory(), yaml(section));
   std::vector<double> rates(6);
-  for (int step = 0; step < 6; ++step) rates[step] = scheduler->rates(1, {step / 2, step % 2, 2, 3}).learning_rate;
+  for (int step = 0; step < 6; ++step)
+    rates[step] = scheduler->rates(1, {step / 2, step % 2, 2, 3}).learning_rate;
   return rates;
 }
 
@@ -151,9 +159,11 @@ TEST(LrScheduler, RatesHaveNoLagAndLengthsFollowTheHorizon) {
       {"{type: MultiStepLR, params: {milestones: [1], gamma: 0.5}}", {1, 1, 0.5, 0.5, 0.5, 0.5}},
       {"{type: MultiStepLR, by_epoch: false}", {1, 1, 1, 0.1, 0.1, 0.01}},
       {"CosineAnnealingLR", {1, 1, 0.75, 0.75, 0.25, 0.25}},
-      {"{type: OneCycleLR, params: {pct_start: 0.5, div_factor: 2, final_div_factor: 5, anneal_strategy: linear}}",
+      {"{type: OneCycleLR, params: {pct_start: 0.5, div_factor: 2, final_div_factor: 5, anneal_strategy: "
+       "linear}}",
        {0.5, 0.75, 1, 0.7, 0.4, 0.1}},
-      {"{type: WarmupScheduler, by_epoch: false, params: {warmup_iters: 3, after_scheduler_config: CosineAnnealingLR}}",
+      {"{type: WarmupScheduler, by_epoch: false, params: {warmup_iters: 3, after_scheduler_config: "
+       "CosineAnnealingLR}}",
        {0.1, 0.4, 0.7, 0.75, 0.25, 0.25}},
       {"{type: WarmupScheduler, params: {warmup_iters: 2, warmup_type: exp, warmup_ratio: 0.25}}",
        {0.25, 0.25, 0.5, 0.5, 1, 1}},
@@ -168,10 +178,13 @@ TEST(LrScheduler, EveryOneStaysInRangeOnShortTrainingsAndPastTheHorizon) {
     if (info->kind != LrScheduler::kKind) continue;
     const auto scheduler = make_lr_scheduler(factory(), info->name);
     for (std::int64_t horizon = 1; horizon < 6; ++horizon) {
-      const auto rate = [&](std::int64_t epoch) { return scheduler->rates(1, {epoch, 0, 1, horizon}).learning_rate; };
+      const auto rate = [&](std::int64_t epoch) {
+        return scheduler->rates(1, {epoch, 0, 1, horizon}).learning_rate;
+      };
       EXPECT_GT(rate(0), 0.01) << info->name << " over " << horizon;
       for (std::int64_t epoch = 0; epoch < 2 * horizon; ++epoch) {
-        EXPECT_TRUE(rate(epoch) > 0 && rate(epoch) <= 1) << info->name << " at " << epoch << " of " << horizon;
+        EXPECT_TRUE(rate(epoch) > 0 && rate(epoch) <= 1)
+            << info->name << " at " << epoch << " of " << horizon;
       }
     }
   }

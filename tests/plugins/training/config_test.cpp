@@ -62,8 +62,9 @@ TEST(TrainerConfig, TraitsFollowTheTaskAndTheKeys) {
 
 TEST(HostEvaluator, NeedsATestSplit) {
   const Rig rig({"dataset: {common: {test_size: 0}}"});
-  EXPECT_THAT(input_error([&] { std::ignore = factory().create<Evaluator>({"HostEvaluator", {}}, rig.context); }),
-              HasSubstr("no test split"));
+  EXPECT_THAT(
+      input_error([&] { std::ignore = factory().create<Evaluator>({"HostEvaluator", {}}, rig.context); }),
+      HasSubstr("no test split"));
 }
 
 }  // namespace

@@ -25,8 +25,9 @@ TEST(Device, EveryOptimizerMovesTheWeightsAsOnTheHost) {
     if (info->kind != Optimizer::kKind) continue;
     expect_same_on_host_and_device("trainer: {grad_clip: 0.5, optimizer: " + info->name + "}");
   }
-  for (const char* optimizer : {"SGD, params: {lr: 0.1, momentum: 0.9, nesterov: true, weight_decay: 0.1}",
-                                "Adam, params: {amsgrad: true}", "RMSprop, params: {centered: true, momentum: 0.5}"}) {
+  for (const char* optimizer :
+       {"SGD, params: {lr: 0.1, momentum: 0.9, nesterov: true, weight_decay: 0.1}",
+        "Adam, params: {amsgrad: true}", "RMSprop, params: {centered: true, momentum: 0.5}"}) {
     expect_same_on_host_and_device(fmt::format("trainer: {{optimizer: {{type: {}}}}}", optimizer));
   }
 }
@@ -51,10 +52,7 @@ class SignDescent final : public Optimizer {
 };
 
 TEST(Device, AnOptimizerThatIsWrittenForTheHostAloneStillWorks) {
-  ClassFactory classes = ClassFactory::standard();
-  Registry registry;
-  registry.add<Optimizer, SignDescent>("SignDescent", "");
-  classes.add(std::move(registry), "this test");
+  const ClassFactory classes = factory_with<Optimizer, SignDescent>("SignDescent");
   expect_same_on_host_and_device("trainer: {optimizer: SignDescent}", classes);
 }
 

@@ -26,11 +26,12 @@ void expect_same_as_alone(const std::string& base, const std::vector<std::string
       group.push_back(trainings[i].get());
     }
     std::size_t reports = 0;
-    rigs[0].trainer->advance_together(group, 2, [&](std::size_t at, const EpochResult* result, const std::exception* error) {
-      ++reports;
-      if (result != nullptr) scores[alive[at]] = result->metrics;
-      if (error != nullptr) errors[alive[at]] = error->what();
-    });
+    rigs[0].trainer->advance_together(
+        group, 2, [&](std::size_t at, const EpochResult* result, const std::exception* error) {
+          ++reports;
+          if (result != nullptr) scores[alive[at]] = result->metrics;
+          if (error != nullptr) errors[alive[at]] = error->what();
+        });
     EXPECT_EQ(reports, group.size());
   }
   for (std::size_t i = 0; i < rigs.size(); ++i) {
@@ -63,7 +64,8 @@ TEST(Group, TrialsThatReadOtherBatchesAreKeptApart) {
   EXPECT_NE(key, "");
   EXPECT_EQ(Rig({"trainer: {optimizer: SGD, epochs: 9, mixup: true}"}).trainer->traits().group_key, key);
   for (const std::string& other : others) EXPECT_NE(Rig({other}).trainer->traits().group_key, key) << other;
-  expect_same_as_alone("", {"", others[0], others[1], others[2], "trainer: {engine: {type: Torch, as_device: true}}"});
+  expect_same_as_alone(
+      "", {"", others[0], others[1], others[2], "trainer: {engine: {type: Torch, as_device: true}}"});
 }
 
 }  // namespace

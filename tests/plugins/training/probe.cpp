@@ -1,5 +1,6 @@
-// training_probe OVERLAY FOLDER: trains a `Rig`, and writes into FOLDER what another framework needs to repeat
-// that (the batches in their order and the first weights) and to compare with (the last weights and the scores).
+// training_probe OVERLAY FOLDER: trains a `Rig`, and writes into FOLDER what another framework needs to
+// repeat that (the batches in their order and the first weights) and to compare with (the last weights and
+// the scores).
 
 #include <iostream>
 
@@ -8,7 +9,8 @@
 
 namespace {
 
-void add_batches(const vega::DataSource& data, vega::Split split, const std::string& name, vega::Weights& out) {
+void add_batches(const vega::DataSource& data, vega::Split split, const std::string& name,
+                 vega::Weights& out) {
   const auto stream = data.stream(split, {});
   for (int index = 0; const vega::Batch* batch = stream->next(); ++index) {
     for (auto [part, tensor] : {std::pair{"x", batch->inputs[0]}, std::pair{"y", batch->targets}}) {

@@ -44,7 +44,8 @@ class ThreadRank final : public Collective {
     const auto all = exchange(std::as_bytes(values));
     std::ranges::fill(values, 0);
     for (const auto& offer : all) {
-      for (std::size_t i = 0; i < values.size(); ++i) values[i] += reinterpret_cast<const T*>(offer.data())[i];
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] += reinterpret_cast<const T*>(offer.data())[i];
     }
   }
 
@@ -99,10 +100,13 @@ Rig::Rig(std::initializer_list<std::string> overlays, const ClassFactory& classe
 }
 
 Trial Rig::trial() const {
-  return {.step_rng = Rng(1), .trial_rng = Rng(2), .folder = folder.path(), .horizon = trainer->traits().epochs};
+  return {
+      .step_rng = Rng(1), .trial_rng = Rng(2), .folder = folder.path(), .horizon = trainer->traits().epochs};
 }
 
-std::unique_ptr<Training> Rig::open(const Resources& resources) const { return trainer->open(trial(), resources); }
+std::unique_ptr<Training> Rig::open(const Resources& resources) const {
+  return trainer->open(trial(), resources);
+}
 
 std::unique_ptr<Training> Rig::reopen(const Rig& source, int epoch, const Resources& resources) const {
   Trial paused = trial();

@@ -12,6 +12,16 @@ namespace vega::test {
 /// Runs `work` on one thread for each rank, and throws the first rank's exception.
 void on_ranks(int count, const std::function<void(Collective&)>& work);
 
+/// The built-in classes and one more.
+template <class Kind, class Class>
+ClassFactory factory_with(const std::string& name) {
+  ClassFactory classes = ClassFactory::standard();
+  Registry registry;
+  registry.add<Kind, Class>(name, "");
+  classes.add(std::move(registry), "this test");
+  return classes;
+}
+
 /// A net with batch norm and dropout on small images, as an overlay for `Rig`.
 extern const std::string kConvNet;
 
@@ -25,7 +35,8 @@ class Rig {
   [[nodiscard]] Trial trial() const;
   [[nodiscard]] std::unique_ptr<Training> open(const Resources& resources = {}) const;
   /// From the checkpoint of `epoch` in the folder of `source`.
-  [[nodiscard]] std::unique_ptr<Training> reopen(const Rig& source, int epoch, const Resources& resources = {}) const;
+  [[nodiscard]] std::unique_ptr<Training> reopen(const Rig& source, int epoch,
+                                                 const Resources& resources = {}) const;
   /// Trains a new trial to its end.
   EpochResult run(const Resources& resources = {}) const;  // NOLINT(modernize-use-nodiscard)
   /// The same on several ranks, which must all report the same scores.

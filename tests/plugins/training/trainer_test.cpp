@@ -16,7 +16,8 @@ class OnEachEngine : public testing::TestWithParam<std::string> {
  protected:
   static std::string engine() { return "trainer: {engine: " + GetParam() + "}"; }
 };
-INSTANTIATE_TEST_SUITE_P(Trainer, OnEachEngine, testing::Values("Native", "Torch", "{type: Torch, as_device: true}"));
+INSTANTIATE_TEST_SUITE_P(Trainer, OnEachEngine,
+                         testing::Values("Native", "Torch", "{type: Torch, as_device: true}"));
 
 TEST_P(OnEachEngine, DefaultsLearnBothTasks) {
   const std::string larger = "{dataset: {common: {train_size: 400}}, model: {type: Mlp, hidden: [32]}}";
@@ -27,7 +28,8 @@ TEST_P(OnEachEngine, DefaultsLearnBothTasks) {
 }
 
 TEST_P(OnEachEngine, APauseAtAnyEpochChangesNoBit) {
-  const std::string recipe = "trainer: {optimizer: AdamW, lr_scheduler: OneCycleLR, mixup: true, grad_clip: 1}";
+  const std::string recipe =
+      "trainer: {optimizer: AdamW, lr_scheduler: OneCycleLR, mixup: true, grad_clip: 1}";
   const Rig whole({kConvNet, engine(), recipe});
   const EpochResult expected = whole.run();
   for (int cut = 1; cut < 3; ++cut) {
@@ -53,7 +55,8 @@ trainer:
     const Rig one({engine(), recipe, fmt::format("dataset: {{common: {{batch_size: {}}}}}", 8 * ranks)});
     const Rig many({engine(), recipe});
     const Metrics expected = one.run().metrics;
-    for (const auto& [name, score] : many.run_on_ranks(ranks).metrics) EXPECT_NEAR(score, expected.at(name), 1e-9);
+    for (const auto& [name, score] : many.run_on_ranks(ranks).metrics)
+      EXPECT_NEAR(score, expected.at(name), 1e-9);
     EXPECT_LT(largest_difference(many.saved(3), one.saved(3)), 1e-5);
   }
 }
@@ -71,19 +74,21 @@ TEST_P(OnEachEngine, RanksAgreeOnRunningStatisticsAndResumeExactly) {
 TEST_P(OnEachEngine, DivergenceEndsEveryRankAlike) {
   const Rig rig({engine(), "trainer: {loss: MSELoss, optimizer: {type: SGD, params: {lr: 1e12}}}"});
   on_ranks(2, [&](Collective& ranks) {
-    EXPECT_THAT([&] { rig.run({.ranks = &ranks}); }, ThrowsMessage<std::runtime_error>(HasSubstr("training diverged")));
+    EXPECT_THAT([&] { rig.run({.ranks = &ranks}); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("training diverged")));
   });
   EXPECT_FALSE(std::filesystem::exists(rig.checkpoint(1)));
 }
 
 TEST_P(OnEachEngine, TheSizeOfValidationBatchesChangesNoScore) {
   const Rig large({kConvNet, engine(), "{dataset: {val: {batch_size: 500}}, trainer: {metric: auc}}"});
-  EXPECT_NEAR(large.run().metrics.at("auc"), Rig({kConvNet, engine(), "trainer: {metric: auc}"}).run().metrics.at("auc"),
-              1e-9);
+  EXPECT_NEAR(large.run().metrics.at("auc"),
+              Rig({kConvNet, engine(), "trainer: {metric: auc}"}).run().metrics.at("auc"), 1e-9);
 }
 
 TEST(Trainer, WeightsThatOverflowInTheLastStepAreNotSaved) {
-  const Rig rig({"trainer: {max_train_steps: 1, with_valid: false, optimizer: {type: SGD, params: {lr: 1e300}}}"});
+  const Rig rig(
+      {"trainer: {max_train_steps: 1, with_valid: false, optimizer: {type: SGD, params: {lr: 1e300}}}"});
   EXPECT_THAT([&] { rig.run(); }, ThrowsMessage<std::runtime_error>(HasSubstr("weights are not finite")));
 }
 
@@ -145,10 +150,12 @@ TEST(Trainer, RefusesACheckpointThatItCannotGoOnFrom) {
   const Rig source({});
   source.run();
   const auto error = [&](const std::filesystem::path& path, const std::string& overlay = "") {
-    return input_error([&] { const Rig rig({"trainer: {checkpoint_path: " + path.string() + "}", overlay}); });
+    return input_error(
+        [&] { const Rig rig({"trainer: {checkpoint_path: " + path.string() + "}", overlay}); });
   };
   EXPECT_THAT(error(source.checkpoint(3)), HasSubstr("trainer.checkpoint_path: nothing is left to train"));
-  EXPECT_THAT(error(source.checkpoint(1), "model: {type: Mlp, hidden: [4]}"), HasSubstr("hidden.0.weight is 9x6"));
+  EXPECT_THAT(error(source.checkpoint(1), "model: {type: Mlp, hidden: [4]}"),
+              HasSubstr("hidden.0.weight is 9x6"));
   EXPECT_THAT(error(source.checkpoint(1), "trainer: {optimizer: SGD}"), HasSubstr("holds the state of Adam"));
   EXPECT_THAT(error(source.folder / "cache"), HasSubstr("holds no checkpoint"));
   EXPECT_EQ(error(source.checkpoint(3), "trainer: {load_checkpoint: false}"), "no error");
@@ -200,7 +207,9 @@ class Recorder final : public Callback {
   }
   void before_valid(TrainingState& /*state*/) override { calls.emplace_back("valid("); }
   void before_valid_step(TrainingState& /*state*/) override { calls.emplace_back("step("); }
-  void after_valid_step(TrainingState& state) override { calls.push_back(fmt::format("{})", state.batch->size)); }
+  void after_valid_step(TrainingState& state) override {
+    calls.push_back(fmt::format("{})", state.batch->size));
+  }
   void after_valid(TrainingState& state) override {
     state.scores["steps"] = steps_;
     calls.emplace_back(")");
@@ -215,11 +224,27 @@ class Recorder final : public Callback {
   std::int64_t steps_ = 0;
 };
 
+class Retuner final : public Callback {
+ public:
+  void before_epoch(TrainingState& state) override { state.retune(state.all_configs); }
+};
+
+TEST(Callbacks, CanRetuneTheOptimizerWhichKeepsItsState) {
+  const ClassFactory classes = factory_with<Callback, Retuner>("Retuner");
+  const Rig retuned({"trainer: {optimizer: SGD, callbacks: Retuner, all_configs: {lr: 0.1, momentum: 0.5}}"},
+                    classes);
+  const Rig configured({"trainer: {optimizer: {type: SGD, params: {lr: 0.1, momentum: 0.5}}}"});
+  retuned.run();
+  configured.run();
+  EXPECT_TRUE(retuned.saved(3) == configured.saved(3));
+  EXPECT_THAT(input_error([&] {
+                Rig({"trainer: {callbacks: Retuner, all_configs: {amsgrad: true}}"}, classes).run();
+              }),
+              HasSubstr("other state"));
+}
+
 TEST(Callbacks, RunInVegasOrderAndOutlastAPause) {
-  ClassFactory classes = ClassFactory::standard();
-  Registry registry;
-  registry.add<Callback, Recorder>("Recorder", "");
-  classes.add(std::move(registry), "this test");
+  const ClassFactory classes = factory_with<Callback, Recorder>("Recorder");
   const Rig rig({R"(
 dataset: {val: {batch_size: 64}}
 trainer:
@@ -233,11 +258,13 @@ trainer:
   calls.clear();
   rig.open()->advance(2);
   EXPECT_EQ(rig.reopen(rig, 1)->advance(2).metrics.at("steps"), 2);
-  EXPECT_EQ(fmt::format("{}", fmt::join(calls, " ")),
-            "100 train( epoch( step( 0.5) valid( step( 21) ) ) 100 epoch( step( 0.25) valid( step( 21) ) ) end)");
+  EXPECT_EQ(
+      fmt::format("{}", fmt::join(calls, " ")),
+      "100 train( epoch( step( 0.5) valid( step( 21) ) ) 100 epoch( step( 0.25) valid( step( 21) ) ) end)");
 
   calls.clear();
-  const Rig two({"trainer: {train_report_steps: 5, callbacks: [Recorder, {type: Recorder, priority: 7}]}"}, classes);
+  const Rig two({"trainer: {train_report_steps: 5, callbacks: [Recorder, {type: Recorder, priority: 7}]}"},
+                classes);
   EXPECT_EQ(two.trainer->traits().group_key, "");
   EXPECT_NE(two.open(), nullptr);
   EXPECT_THAT(calls, ElementsAre("7", "100"));
