@@ -60,7 +60,7 @@ std::vector<std::int64_t> plan_widths(const Graph& graph, const ChannelMap& map,
 std::vector<double> magnitude_importance(const Model& model, const ChannelMap& map);
 
 /// For each unit, how often it is in the result: 0 removes it and 1 keeps it. Further copies start with
-/// nothing reading them, so they change no output. The fixed unit must have 1.
+/// nothing reading them, and only a group norm that grows unevenly notices them. The fixed unit must have 1.
 using UnitCounts = std::vector<int>;
 
 /// Keeps the `widths[g]` most important units of each group `g`; of equal ones, the first.

@@ -1,7 +1,7 @@
 // Making a narrower or wider model out of the channels of another.
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "graph/layers.hpp"
 #include "graph/overloaded.hpp"
@@ -75,26 +75,30 @@ std::vector<Picks> pick_channels(const Graph& graph, const ChannelMap& map, cons
   return picks;
 }
 
+/// Each group that remains stays one, unless only some have grown: then all get their old `size` again.
+std::int64_t norm_groups(const Picks& picks, std::int64_t size) {
+  std::map<std::int64_t, std::int64_t> sizes;
+  for (const Pick& pick : picks) ++sizes[pick.channel / size];
+  const auto like_first = [&](const auto& group) { return group.second == sizes.begin()->second; };
+  return std::ranges::all_of(sizes, like_first) ? std::ssize(sizes) : std::ssize(picks) / size;
+}
+
 Primitive resized(const Graph& graph, NodeId id, const std::vector<Picks>& picks) {
   const Node& node = graph.node(id);
   const std::int64_t width = std::ssize(picks[id]);
   Primitive op = node.op;
-  std::visit(Overloaded{
-                 [&](op::Conv& conv) {
-                   conv.out_channels = width;
-                   if (is_depthwise(graph, id)) conv.groups = std::ssize(picks[node.inputs[0]]);
-                 },
-                 [&](op::Linear& linear) { linear.out_features = width; },
-                 [&](op::Reshape& reshape) { reshape.shape[0] = width; },
-                 [&](op::GroupNorm& norm) {
-                   std::set<std::int64_t> kept;
-                   for (const Pick& pick : picks[id])
-                     kept.insert(pick.channel / (node.shape[0] / norm.groups));
-                   norm.groups = std::ssize(kept);
-                 },
-                 [](auto&) {},
-             },
-             op);
+  std::visit(
+      Overloaded{
+          [&](op::Conv& conv) {
+            conv.out_channels = width;
+            if (is_depthwise(graph, id)) conv.groups = std::ssize(picks[node.inputs[0]]);
+          },
+          [&](op::Linear& linear) { linear.out_features = width; },
+          [&](op::Reshape& reshape) { reshape.shape[0] = width; },
+          [&](op::GroupNorm& norm) { norm.groups = norm_groups(picks[id], node.shape[0] / norm.groups); },
+          [](auto&) {},
+      },
+      op);
   return op;
 }
 

@@ -69,8 +69,12 @@ class Planner {
  private:
   /// The next number of units that gives the group's first layer a round width, or all of them.
   [[nodiscard]] std::int64_t next_width(std::size_t group, std::int64_t width, std::int64_t round_to) const {
-    const std::int64_t step = round_to / std::gcd(round_to, groups_[group].members.front().channels_per_unit);
-    return std::min<std::int64_t>(((width / step) + 1) * step, std::ssize(groups_[group].units));
+    const std::int64_t units = std::ssize(groups_[group].units);
+    const std::int64_t channels_per_unit = groups_[group].members.front().channels_per_unit;
+    // A layer too narrow to be halved in such steps would leave its share of the cut to the others.
+    while (round_to > 1 && 2 * round_to > units * channels_per_unit) round_to /= 2;
+    const std::int64_t step = round_to / std::gcd(round_to, channels_per_unit);
+    return std::min(((width / step) + 1) * step, units);
   }
 
   void set(std::size_t group, std::int64_t width) {

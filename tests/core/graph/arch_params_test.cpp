@@ -137,6 +137,24 @@ TEST(DoubleChannels, KeepsWhatTheModelComputes) {
   EXPECT_GT(widened, 150);
 }
 
+TEST(DoubleChannels, GivesAValidModelForAnyChoice) {
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    Rng rng(seed);
+    const Graph graph = random_graph(seed);
+    const Value params =
+        for_each_conv(graph, "double_channels", [&](const Node& /*node*/) { return rng.below(3); });
+    const Model changed = apply_arch_params({graph, initial_weights(graph, rng)}, params);
+    ASSERT_EQ(select_weights(changed.graph, changed.weights, "changed"), changed.weights) << seed;
+  }
+}
+
+TEST(DoubleChannels, AddsGroupsToANormOfWhichOnlyAPartGrows) {
+  const Graph graph = graph_of(R"({type: Sequential, b: {type: Concat, a: {type: Conv2d, out_channels: 2},
+      b: {type: Conv2d, out_channels: 2}}, c: {type: GroupNorm, num_groups: 2}, d: {type: Mlp}})");
+  const Graph wide = apply_arch_params(graph, yaml("double_channels.0.0.out_channels: 2"));
+  EXPECT_EQ(std::get<op::GroupNorm>(wide.node(*wide.find("1")).op).groups, 3);
+}
+
 TEST(DoubleChannels, RefusesGroupsThatSplitAFlattenedChannel) {
   const Graph graph = graph_of(R"({type: Sequential, a: {type: Conv2d, out_channels: 1}, b: {type: Flatten},
       c: {type: GroupNorm, num_groups: 2}, d: {type: Linear}})");

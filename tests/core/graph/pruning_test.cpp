@@ -130,6 +130,13 @@ TEST(Pruning, GivesUpRoundingBeforeTheBudget) {
   EXPECT_EQ(describe(prune(graph, {1, 5})), describe(graph));
 }
 
+TEST(Pruning, DoesNotSpareNarrowLayersAtTheCostOfWideOnes) {
+  const Graph graph = graph_of("{type: ResNet, depth: 18, stages: 3, base_channel: 8}");
+  const Graph pruned = prune(graph, {0.5, 8});
+  for (const Node& node : graph.nodes())
+    EXPECT_GE(2 * shape_of(pruned, node.name)[0], node.shape[0]) << node.name;
+}
+
 TEST(Pruning, SaysWhatCanBeReached) {
   const Graph graph = graph_of("{type: Mlp, hidden: [16]}", images({10}));
   EXPECT_EQ(input_error([&] { prune(graph, {.keep_flops = 0.01}); }),
