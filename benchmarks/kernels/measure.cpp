@@ -20,7 +20,8 @@ double milliseconds(double seconds, const std::function<void()>& work) {
   using Clock = std::chrono::steady_clock;
   work();
   std::vector<double> times;
-  for (double total = 0; total < seconds * 1000 || times.size() < 2; total += times.back()) {
+  const auto end = Clock::now() + std::chrono::duration<double>(seconds);
+  while (Clock::now() < end || times.size() < 2) {
     const auto start = Clock::now();
     work();
     times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());

@@ -36,7 +36,7 @@ Buffer* foreign(Builder& builder, const std::vector<Buffer*>& inputs, const Fore
                .run = [=, training = builder.training(), &call = builder.call()](const Step& /*step*/,
                                                                                  const Slice& batch) {
                  node.kernel->forward(batch.count, addresses(dense_inputs, node.weights, dense_output),
-                                      training, call.rng.derive(node.salt));
+                                      training, call.rng);
                }});
   Buffer* y = concatenate(builder, {dense_output});
 

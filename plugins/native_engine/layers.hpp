@@ -64,7 +64,6 @@ struct ForeignNode {
   std::shared_ptr<NodeKernel> kernel;
   std::vector<float*> weights;
   std::vector<float*> gradients;
-  std::uint64_t salt = 0;
 };
 
 /// Runs a node through another engine's kernel. The inputs may be dense.

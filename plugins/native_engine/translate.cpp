@@ -93,7 +93,6 @@ class Translator {
 
  private:
   [[nodiscard]] const Node& node() const { return graph_.node(id_); }
-  [[nodiscard]] bool has_channels() const { return node().shape.size() == 1 || node().shape.size() == 3; }
 
   Buffer* dense(const Shape& shape) {
     const Buffer form = form_of(shape);
@@ -106,7 +105,7 @@ class Translator {
     return buffer;
   }
 
-  // The caller's own memory, for an input.
+  // The value in memory, which for an input is the caller's and dense.
   Buffer* stored(NodeId id) {
     Buffer* buffer = values_[id].emit(builder_);
     values_[id] = Pointwise(buffer);
@@ -173,7 +172,6 @@ class Translator {
   }
 
   Pointwise translate(const op::BatchNorm& op) {
-    if (!has_channels()) return Pointwise(delegate());
     Pointwise value = extend(node().inputs[0], &Pointwise::takes_norm);
     const std::size_t statistics = op.affine ? 2 : 0;
     value.add_norm(builder_, {.weight = weight(0, op.affine),
@@ -186,7 +184,6 @@ class Translator {
   }
 
   Buffer* translate(const op::GroupNorm& op) {
-    if (!has_channels()) return delegate();
     return group_norm(builder_, input(), op.groups, op.eps, weight(0, op.affine), weight(1, op.affine));
   }
 
@@ -229,9 +226,7 @@ class Translator {
     return multiply(builder_, x, input(1));
   }
 
-  Buffer* translate(const op::Softmax& /*op*/) {
-    return has_channels() ? softmax(builder_, input()) : delegate();
-  }
+  Buffer* translate(const op::Softmax& /*op*/) { return softmax(builder_, input()); }
   Buffer* translate(const op::Dropout& op) {
     return dropout(builder_, input(), static_cast<float>(op.probability), id_);
   }
@@ -255,7 +250,7 @@ class Translator {
   Buffer* translate(const op::Custom& /*op*/) { return delegate(); }
 
   Buffer* delegate() {
-    ForeignNode other{.kernel = host_.compile_node(id_), .salt = static_cast<std::uint64_t>(id_)};
+    ForeignNode other{.kernel = host_.compile_node(id_)};
     for (std::size_t i = 0; i < node().weights.size(); ++i) {
       other.weights.push_back(weight(i).value);
       other.gradients.push_back(weight(i).gradient);

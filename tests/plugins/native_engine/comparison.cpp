@@ -21,7 +21,7 @@ Shape row_shape(const WeightSpec& spec) {
   return spec.shape.size() > 1 ? Shape(spec.shape.begin() + 1, spec.shape.end()) : Shape{1};
 }
 
-Variable variable(Doubles values) { return {.value = values, .gradient = Doubles(values.size())}; }
+Variable variable(const Doubles& values) { return {.value = values, .gradient = Doubles(values.size())}; }
 
 class ReferenceKernel : public NodeKernel {
  public:

@@ -235,7 +235,7 @@ class Interpreter {
   }
 
   template <class Terms>
-  Backward sum_of_terms(Terms terms) const {
+  Backward sum_of_terms(const Terms& terms) const {
     const auto each = [=, *this](const auto& add) {
       for (Index i = 0; i < at_.batch * out_.size(); ++i) {
         terms(i, i / out_.size(), i / out_.pixels() % out_.channels, i / out_.width % out_.height,
