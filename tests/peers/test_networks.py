@@ -45,6 +45,10 @@ def settle(net, images):
             module.momentum = 1
             nn.init.uniform_(module.weight, 0.5, 1)
             nn.init.uniform_(module.bias, -0.3, 0.3)
+    # With full-sized branches an untrained ResNet-50 so amplifies rounding that PyTorch's own is 4e-5.
+    for module in net.modules():
+        if isinstance(module, torchvision.models.resnet.Bottleneck):
+            module.bn3.weight.data *= 0.25
     net.train()(images)
     net.eval()
 
