@@ -275,7 +275,8 @@ class RandomResizedCrop final : public Transform {
       const double ratio = ratio_.low * std::pow(ratio_.high / ratio_.low, rng.uniform());
       const double height = std::rint(std::sqrt(area / ratio));
       const double width = std::rint(std::sqrt(area * ratio));
-      if (!(height >= 1 && height <= image.height && width >= 1 && width <= image.width)) continue;
+      const bool fits = height >= 1 && height <= image.height && width >= 1 && width <= image.width;
+      if (!fits) continue;
       Window window{.height = static_cast<int>(height), .width = static_cast<int>(width)};
       window.top = static_cast<int>(rng.between(0, image.height - window.height));
       window.left = static_cast<int>(rng.between(0, image.width - window.width));

@@ -30,20 +30,20 @@ struct DataSource::State {
       : options(options),
         section(factory, given),
         dataset(section.create_dataset()),
-        outline(section, *dataset) {
-    const DatasetDefaults defaults = dataset->defaults();
+        outline(section, *dataset),
+        defaults(dataset->defaults()) {
     plan_splits();
     const std::int64_t train_batch = section.keys(Split::train).batch_size.value_or(defaults.batch_size);
     for (const Split split : kSplits) {
       batch_sizes[split] = section.keys(split).batch_size.value_or(train_batch);
-      add_chains(factory, split, defaults.transforms);
+      add_chains(factory, split);
     }
   }
 
   void plan_splits() {
     constexpr double kDefaultPortion = 0.9;
     const data::LoaderKeys& keys = section.keys(Split::train);
-    const bool portion_counts = keys.train_portion && !(*keys.train_portion == 1 && options.in_search);
+    const bool portion_counts = keys.train_portion && (*keys.train_portion < 1 || !options.in_search);
     const bool own_val = !portion_counts && outline.sizes[Split::val] > 0;
     const double portion = portion_counts ? *keys.train_portion : (own_val ? 1 : kDefaultPortion);
 
@@ -59,17 +59,17 @@ struct DataSource::State {
   }
 
   /// Validation and test without a list follow each other, then training, so that all are scaled alike.
-  [[nodiscard]] const Value& transforms_for(Split split, const Value& fallback) const {
+  [[nodiscard]] const Value& transforms_for(Split split) const {
     const Split sibling = split == Split::train ? split : (split == Split::val ? Split::test : Split::val);
     for (const Split source : {split, sibling, Split::train}) {
       if (!section.keys(source).transforms.is_null()) return section.keys(source).transforms;
     }
-    return fallback;
+    return defaults.transforms;
   }
 
-  void add_chains(const ClassFactory& factory, Split split, const Value& default_transforms) {
+  void add_chains(const ClassFactory& factory, Split split) {
     const bool augment = split == Split::train || !section.own(split, "transforms").is_null();
-    const Value& transforms = transforms_for(split, default_transforms);
+    const Value& transforms = transforms_for(split);
     for (const InputSpec& input : outline.signature.inputs) {
       chains[split].emplace_back(factory, input, chains[split].empty() ? transforms : Value(), augment);
     }
@@ -123,6 +123,7 @@ struct DataSource::State {
   data::Section section;
   std::unique_ptr<Dataset> dataset;
   data::Outline outline;
+  DatasetDefaults defaults;
   data::Holdout holdout;
   BySplit<std::int64_t> sizes;
   BySplit<std::int64_t> batch_sizes;
