@@ -15,7 +15,7 @@ using Gradients = std::span<const std::span<float>>;
 
 struct Reduction {
   std::string reduction = "mean";
-  void describe(Schema& s) {
+  void declare(Schema& s) {
     s.field("reduction", reduction, "How a batch's losses are joined.").one_of({"mean", "sum"});
   }
 };
@@ -45,7 +45,7 @@ class CrossEntropy : public Loss {
       s.field("label_smoothing", label_smoothing, "Share of the target that is spread over all classes.")
           .at_least(0)
           .at_most(1);
-      Reduction::describe(s);
+      declare(s);
       s.ignored({"sparse", "is_grad"});
     }
   };
@@ -169,12 +169,14 @@ Point rounded_absolute(double error, double knee) {
 }
 
 struct Squared : Reduction {
+  void describe(Schema& s) { declare(s); }
   static Point at(double output, double target, std::int64_t /*column*/) {
     return {(output - target) * (output - target), 2 * (output - target)};
   }
 };
 
 struct Absolute : Reduction {
+  void describe(Schema& s) { declare(s); }
   static Point at(double output, double target, std::int64_t /*column*/) {
     return rounded_absolute(output - target, 0);
   }
@@ -184,7 +186,7 @@ struct SmoothAbsolute : Reduction {
   double beta = 1;
   void describe(Schema& s) {
     s.field("beta", beta, "The error at which the square turns into a line.").at_least(0);
-    Reduction::describe(s);
+    declare(s);
   }
   [[nodiscard]] Point at(double output, double target, std::int64_t /*column*/) const {
     return rounded_absolute(output - target, beta);
@@ -195,7 +197,7 @@ struct Huber : Reduction {
   double delta = 1;
   void describe(Schema& s) {
     s.field("delta", delta, "The error at which the square turns into a line.").above(0);
-    Reduction::describe(s);
+    declare(s);
   }
   [[nodiscard]] Point at(double output, double target, std::int64_t /*column*/) const {
     const Point point = rounded_absolute(output - target, delta);
@@ -212,7 +214,7 @@ struct Logistic : Reduction {
   void describe(Schema& s) {
     s.field("weight", weight, "How much each output counts.").at_least(0);
     s.field("pos_weight", pos_weight, "How much each output's positive samples count.").at_least(0);
-    Reduction::describe(s);
+    declare(s);
   }
   void prepare(const ScoringContext& context) {
     of_column = column_weights("weight", weight, context);
@@ -238,8 +240,8 @@ class MixAuxiliary final : public Loss {
     }
   };
 
-  MixAuxiliary(const Params& params, const Context& context) : aux_weight_(params.aux_weight) {
-    const Value& base = params.loss_base;
+  MixAuxiliary(Params params, const Context& context) : aux_weight_(params.aux_weight) {
+    const Value base = std::move(params.loss_base);
     const auto read = base.is_map() && base.contains("params") ? &ClassSpec::nested : &ClassSpec::flat;
     base_ = context.factory.create<Loss>(read(base, "CrossEntropyLoss"), context);
     if (context.graph == nullptr) return;

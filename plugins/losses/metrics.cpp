@@ -21,9 +21,9 @@ class Accuracy final : public Metric {
     }
   };
 
-  Accuracy(const Params& params, const Context& context) : width_(context.width()) {
+  Accuracy(Params params, const Context& context) : width_(context.width()) {
     require_task(context, Task::classification);
-    topk_ = params.topk.value_or(std::vector<std::int64_t>{1, 5});
+    topk_ = std::move(params.topk).value_or(std::vector<std::int64_t>{1, 5});
     if (topk_.empty()) throw ParameterError("topk", "expected at least one number");
     counts_.resize(topk_.size() + 1);
   }

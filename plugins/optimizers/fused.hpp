@@ -64,15 +64,15 @@ struct CommonParams {
   double lr = 1e-3;
   double weight_decay = 0;
   bool maximize = false;
+  /// Whether weight decay acts on the parameters themselves, not on their gradients.
+  bool decoupled_weight_decay = false;
 
-  void describe(Schema& s) {
+  void declare(Schema& s) {
     s.field("lr", lr, "Learning rate.").at_least(0);
     s.field("weight_decay", weight_decay, "Strength of the pull toward zero.").at_least(0);
     s.field("maximize", maximize, "Ascend the loss.");
     s.ignored({"foreach", "fused", "capturable", "differentiable"});
   }
-  /// Whether weight decay acts on the parameters themselves, not on their gradients.
-  [[nodiscard]] static bool decouples() { return false; }
 };
 
 /// `Method` is an optimizer's parameters, with:
@@ -107,8 +107,9 @@ class Fused final : public Optimizer {
   template <class... Arrays>
   void run(const Update& update, bool extra_slot, const Arrays&... arrays) const {
     const float scale = method_.maximize ? -update.gradient_scale : update.gradient_scale;
-    const float decay = method_.decouples() ? 0 : method_.weight_decay;
-    const float shrink = method_.decouples() ? 1 - (update.learning_rate * method_.weight_decay) : 1;
+    const float decay = method_.decoupled_weight_decay ? 0 : method_.weight_decay;
+    const float shrink =
+        method_.decoupled_weight_decay ? 1 - (update.learning_rate * method_.weight_decay) : 1;
     const auto rule = [=, change = method_.rule(update)](const auto& parameter, const auto& gradient,
                                                          auto& slots) {
       return (parameter * shrink) - change((gradient * scale) + (parameter * decay), slots);

@@ -32,7 +32,7 @@ struct Sgd : CommonParams {
   bool has_momentum = false;
 
   void describe(Schema& s) {
-    CommonParams::describe(s);
+    declare(s);
     s.field("momentum", momentum, "Share of the last step that is kept.").at_least(0);
     s.field("dampening", dampening, "Share of the gradient that momentum leaves out.").at_least(0).at_most(1);
     s.field("nesterov", nesterov, "Use Nesterov's momentum.");
@@ -64,10 +64,9 @@ struct Adam : CommonParams {
   std::vector<double> betas{0.9, 0.999};
   double eps = 1e-8;
   bool amsgrad = false;
-  bool decoupled_weight_decay = false;
 
   void describe(Schema& s) {
-    CommonParams::describe(s);
+    declare(s);
     s.field("betas", betas, "Decay of the averages of the gradient and of its square.").at_least(0).below(1);
     s.field("eps", eps, "Added to the divisor.").above(0);
     s.field("amsgrad", amsgrad, "Divide by the largest average so far.");
@@ -76,7 +75,6 @@ struct Adam : CommonParams {
   void prepare(const Optimizer::Context& /*context*/) const {
     if (betas.size() != 2) throw ParameterError("betas", "expected two numbers, got {}", betas.size());
   }
-  [[nodiscard]] bool decouples() const { return decoupled_weight_decay; }
   [[nodiscard]] Slots slots() const {
     Slots all{{"exp_avg"}, {"exp_avg_sq"}};
     if (amsgrad) all.push_back({"max_exp_avg_sq"});
@@ -111,7 +109,7 @@ struct Adagrad : CommonParams {
 
   Adagrad() { lr = 1e-2; }
   void describe(Schema& s) {
-    CommonParams::describe(s);
+    declare(s);
     s.field("lr_decay", lr_decay, "The rate is divided by 1 + lr_decay * steps.").at_least(0);
     s.field("initial_accumulator_value", initial_accumulator_value, "Start of the sum of squares.")
         .at_least(0);
@@ -135,7 +133,7 @@ struct Adadelta : CommonParams {
 
   Adadelta() { lr = 1; }
   void describe(Schema& s) {
-    CommonParams::describe(s);
+    declare(s);
     s.field("rho", rho, "Decay of the averages of squares.").at_least(0).at_most(1);
     s.field("eps", eps, "Added under both roots.").above(0);
   }
@@ -160,7 +158,7 @@ struct RmsProp : CommonParams {
 
   RmsProp() { lr = 1e-2; }
   void describe(Schema& s) {
-    CommonParams::describe(s);
+    declare(s);
     s.field("alpha", alpha, "Decay of the average of squares.").at_least(0).at_most(1);
     s.field("eps", eps, "Added to the divisor.").above(0);
     s.field("momentum", momentum, "Share of the last step that is kept.").at_least(0);
@@ -178,7 +176,7 @@ struct RmsProp : CommonParams {
             eps = static_cast<float>(eps)](const auto& gradient, auto& slots) {
       auto square = blend(slots[0], gradient * gradient);
       if constexpr (kSizeOf<decltype(slots)> == 3) {
-        const auto mean = blend(slots[2], gradient);
+        const auto& mean = blend(slots[2], gradient);
         // Rounding can take the variance of a steady gradient below zero.
         square = max(square - (mean * mean), square * 0.0F);
       }

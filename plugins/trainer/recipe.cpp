@@ -148,8 +148,8 @@ TrainerTraits Recipe::traits() const {
   const auto known = std::ranges::find(traits.metrics, key, &Objective::name);
   // A callback may add scores of its own.
   if (known == traits.metrics.end() && params.callbacks.empty()) {
-    std::vector<std::string> names;
-    for (const Objective& score : traits.metrics) names.push_back(score.name);
+    std::vector<std::string> names(traits.metrics.size());
+    std::ranges::transform(traits.metrics, names.begin(), &Objective::name);
     throw ParameterError("perfs_cmp_key", "there is no score named '{}'{}", key, suggest(key, names));
   }
   traits.best_by = known != traits.metrics.end() ? *known : Objective{key};

@@ -1,4 +1,4 @@
-"""The trainer against PyTorch: the same MLP, first weights and batches must give the same weights and scores."""
+"""Given the same first weights and batches, vega and PyTorch must reach the same weights and scores."""
 
 import json
 import subprocess
@@ -62,7 +62,7 @@ def train_peer(model, batches, trainer):
 
 @pytest.fixture
 def compare(tmp_path):
-    """Trains on both sides and compares the weights. Returns our scores, and the peer's outputs and targets."""
+    """Compares the weights after training. Returns our scores, and the peer's outputs and targets."""
 
     def run(data=None, **settings):
         trainer = {"epochs": EPOCHS, "optimizer": SGD} | settings

@@ -12,6 +12,7 @@ const std::string kDiverging = "trainer: {loss: MSELoss, optimizer: {type: SGD, 
 void expect_same_as_alone(const std::string& base, const std::vector<std::string>& overlays) {
   std::deque<Rig> rigs;
   std::vector<std::unique_ptr<Training>> trainings;
+  trainings.reserve(overlays.size());
   for (const std::string& overlay : overlays) {
     trainings.push_back(rigs.emplace_back(std::initializer_list{base, overlay}).open());
   }

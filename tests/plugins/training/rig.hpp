@@ -29,7 +29,7 @@ extern const std::string kConvNet;
 class Rig {
  public:
   /// Each overlay is YAML with any of `dataset`, `model` and `trainer`. A `model` replaces the one before it.
-  explicit Rig(std::initializer_list<std::string> overlays, const ClassFactory& classes = factory());
+  Rig(std::initializer_list<std::string> overlays, const ClassFactory& classes = factory());
 
   /// One that writes into this rig's folder.
   [[nodiscard]] Trial trial() const;
