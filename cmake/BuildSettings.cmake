@@ -21,5 +21,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VEG
 add_link_options(-Wl,--as-needed -Wl,--disable-new-dtags)
 if(VEGA_SANITIZE)
   add_compile_options(-fsanitize=${VEGA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # GCC's flow analysis reports faults that are not there in instrumented code.
+  add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread)
   add_link_options(-fsanitize=${VEGA_SANITIZE})
 endif()

@@ -16,6 +16,8 @@ struct Origin {
   int line = 0;
   int column = 0;
   std::string key;
+  /// Whether the value has a YAML anchor.
+  bool anchor = false;
 
   /// `file:line:column: key: `, with unknown parts left out.
   [[nodiscard]] std::string prefix() const;

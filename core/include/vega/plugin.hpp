@@ -45,11 +45,11 @@ struct ParamsOf<Class> {
 };
 
 template <class Class, class Params, class Context>
-std::unique_ptr<Component> construct(Params params, const Context& context) {
+std::unique_ptr<Component> construct(Params&& params, const Context& context) {
   if constexpr (std::is_constructible_v<Class, Params, const Context&>) {
-    return std::make_unique<Class>(std::move(params), context);
+    return std::make_unique<Class>(std::forward<Params>(params), context);
   } else if constexpr (!std::is_same_v<Params, NoParams>) {
-    return std::make_unique<Class>(std::move(params));
+    return std::make_unique<Class>(std::forward<Params>(params));
   } else if constexpr (std::is_constructible_v<Class, const Context&>) {
     return std::make_unique<Class>(context);
   } else {

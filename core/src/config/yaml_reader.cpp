@@ -20,13 +20,16 @@ constexpr std::size_t kMostKeys = 5000;
 /// Turns yaml-cpp's nodes, which alias each other, into a tree of values.
 class Converter {
  public:
-  explicit Converter(std::string source) : source_(std::move(source)) {}
+  Converter(std::string_view text, std::string source) : text_(text), source_(std::move(source)) {
+    // yaml-cpp's positions start after a byte-order mark.
+    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
+  }
 
   [[nodiscard]] Origin locate(const YAML::Mark& mark, std::string key) const {
     return {source_, mark.line + 1, mark.column + 1, std::move(key)};
   }
 
-  Value convert(const YAML::Node& node, const Origin& origin, int depth) {
+  Value convert(const YAML::Node& node, Origin origin, int depth) {
     if (depth > kDeepest) {
       throw InputError(Origin{source_, origin.line, origin.column, {}},
                        "nested deeper than {} levels, or an alias contains itself", kDeepest);
@@ -40,7 +43,9 @@ class Converter {
     if (node.IsScalar()) value = scalar(node, origin);
     if (node.IsSequence()) value = list(node, origin, depth);
     if (node.IsMap()) value = map(node, origin, depth);
-    value.set_origin(origin);
+    const auto start = static_cast<std::size_t>(node.Mark().pos);
+    origin.anchor = start < text_.size() && text_[start] == '&';
+    value.set_origin(std::move(origin));
     return value;
   }
 
@@ -102,6 +107,7 @@ class Converter {
     return entries;
   }
 
+  std::string_view text_;
   std::string source_;
   std::size_t values_ = 0;
   std::size_t bytes_ = 0;
@@ -110,7 +116,7 @@ class Converter {
 }  // namespace
 
 Value parse_yaml(const std::string& text, const std::string& source, const std::string& key) {
-  Converter converter(source);
+  Converter converter(text, source);
   try {
     const std::vector<YAML::Node> documents = YAML::LoadAll(text);
     for (std::size_t i = 1; i < documents.size(); ++i) {

@@ -1,0 +1,136 @@
+#include <CLI/CLI.hpp>
+#include <array>
+
+#include "commands.hpp"
+#include "vega/log.hpp"
+#include "vega/version.hpp"
+
+namespace vega::app {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  vega config.yaml                          run a pipeline
+  vega config.yaml --dry-run                check it and print its plan
+  vega config.yaml --set general.seed=3     change a key
+  vega config.yaml --resume                 go on with its latest task
+  vega list search_algorithm BOHB           show a class's parameters)";
+
+/// A flag of Vega's, and the key that it sets. A key outside `general` is replaced wherever it stands.
+struct VegaFlag {
+  enum class Type : std::uint8_t { text, number, flag, list };
+  const char* names;
+  const char* key;
+  Type type;
+};
+
+constexpr std::array kVegaFlags = {
+    VegaFlag{"-t,--task_id", "general.task.task_id", VegaFlag::Type::text},
+    VegaFlag{"-b,--backend", "general.backend", VegaFlag::Type::text},
+    VegaFlag{"-d,--device", "general.device", VegaFlag::Type::text},
+    VegaFlag{"-dt,--dataset", "dataset.type", VegaFlag::Type::text},
+    VegaFlag{"-dp,--data_path", "data_path", VegaFlag::Type::text},
+    VegaFlag{"-bs,--batch_size", "batch_size", VegaFlag::Type::number},
+    VegaFlag{"-es,--epochs", "epochs", VegaFlag::Type::number},
+    VegaFlag{"-ps,--parallel_search", "general.parallel_search", VegaFlag::Type::flag},
+    VegaFlag{"-pt,--parallel_fully_train", "general.parallel_fully_train", VegaFlag::Type::flag},
+    VegaFlag{"-sa,--standalone_boot", "general.cluster.standalone_boot", VegaFlag::Type::flag},
+    VegaFlag{"-ws,--num_workers", "general.cluster.num_workers", VegaFlag::Type::number},
+    VegaFlag{"-mi,--master_ip", "general.cluster.master_ip", VegaFlag::Type::text},
+    VegaFlag{"-p,--listen_port", "general.cluster.listen_port", VegaFlag::Type::number},
+    VegaFlag{"-sv,--slaves", "general.cluster.slaves", VegaFlag::Type::list},
+};
+
+void add_vega_flag(CLI::App& app, const VegaFlag& flag, ConfigSources& config) {
+  const std::string key = flag.key;
+  const bool general = key.starts_with("general.");
+  const auto store = [&config, key, general, names = std::string(flag.names)](Value value) {
+    value.set_origin({.file = names.substr(names.find("--")), .key = key});
+    (general ? config.assignments : config.replacements).push_back({key, std::move(value)});
+  };
+  const std::string help = (general ? "Sets " : "Replaces every ") + key;
+  CLI::Option* option = nullptr;
+  switch (flag.type) {
+    case VegaFlag::Type::text:
+      option = app.add_option_function<std::string>(flag.names, store, help);
+      break;
+    case VegaFlag::Type::number:
+      option = app.add_option_function<std::int64_t>(flag.names, store, help);
+      break;
+    case VegaFlag::Type::flag:
+      option = app.add_option_function<bool>(flag.names, store, help);
+      break;
+    case VegaFlag::Type::list:
+      option = app.add_option_function<std::vector<std::string>>(
+          flag.names, [store](const auto& items) { store(Value::list_of(items)); }, help);
+      break;
+  }
+  option->group("Vega's flags");
+  if (key != "general.device") return;
+  option->transform([](const std::string& name) {
+    if (name == "NPU") throw CLI::ValidationError("NPUs are not supported; use GPU or CPU");
+    return name == "GPU" ? "cuda" : CLI::detail::to_lower(name);
+  });
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Searches, prunes and trains neural networks, as a config says.", "vega");
+  app.allow_non_standard_option_names();
+  app.footer(kExamples);
+  app.get_formatter()->enable_footer_formatting(false);
+  app.set_version_flag("--version", "vega " VEGA_VERSION);
+
+  PipelineOptions options;
+  std::vector<std::string> assignments;
+  bool dry_run = false;
+  bool security = false;
+  app.add_option("CONFIG", options.config.files, "YAML or JSON; later files overlay earlier ones")
+      ->type_name("FILE");
+  app.add_option("--set", assignments, "Sets a dotted key")->type_name("KEY=VALUE")->allow_extra_args(false);
+  app.add_option("--plugin", options.plugins, "Loads a library")
+      ->type_name("LIB.so")
+      ->allow_extra_args(false);
+  app.add_flag("--dry-run", dry_run, "Checks everything, prints the plan and stops");
+  auto* resume =
+      app.add_flag("-r,--resume", options.resume, "Continues the task of -t, or the latest of this config");
+  app.add_option("--restart", options.restart, "Does this step and those after it again")
+      ->type_name("STEP")
+      ->needs(resume);
+  for (const VegaFlag& flag : kVegaFlags) add_vega_flag(app, flag, options.config);
+  app.add_flag("-s,--security", security)->group("");
+
+  std::string kind;
+  std::string name;
+  CLI::App* list = app.add_subcommand(
+      "list", "Lists the classes, or the parameters of one; 'list general' lists that section's keys");
+  list->fallthrough();
+  list->add_option("KIND", kind, "Such as dataset, network or search_algorithm");
+  list->add_option("NAME", name, "A class of that kind");
+
+  try {
+    app.parse(argc, argv);
+    if (!list->parsed() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  if (list->parsed()) {
+    if (!options.config.files.empty()) throw InputError("list takes at most a kind and a name");
+    list_command(kind, name, options.plugins);
+    return 0;
+  }
+  if (security) assignments.emplace_back("general.security=true");
+  for (const std::string& assignment : assignments)
+    options.config.assignments.push_back(Override::parse(assignment));
+  return run_command(std::move(options), dry_run, {argv, argv + argc});
+}
+
+}  // namespace
+}  // namespace vega::app
+
+int main(int argc, char** argv) {
+  try {
+    return vega::app::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    vega::log::write(vega::log::Level::error, error.what());
+    return dynamic_cast<const vega::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}

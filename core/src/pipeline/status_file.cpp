@@ -1,0 +1,111 @@
+#include "pipeline/status_file.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "vega/files.hpp"
+
+namespace vega {
+namespace {
+
+Value local_time(double seconds) {
+  if (seconds == 0) return {};
+  const auto whole = static_cast<std::time_t>(seconds);
+  std::tm local{};
+  ::localtime_r(&whole, &local);
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}", local);
+}
+
+Value message(const std::string& text) { return text.empty() ? Value() : text; }
+
+Value describe_trial(const std::string& name, const StepState& step, const TrialRecord& trial, bool stopped) {
+  const Metrics performance = step.performance(trial);
+  Value objectives = Value::Map{};
+  Value::List rewards;
+  Value::List original_rewards;
+  for (const auto& [key, maximize] : step.objectives) {
+    objectives.set(key, maximize ? "MAX" : "MIN");
+    if (!performance.contains(key)) continue;
+    original_rewards.emplace_back(performance.at(key));
+    rewards.emplace_back(maximize ? performance.at(key) : -performance.at(key));
+  }
+  Value hps = Value::Map{};
+  for (const auto& [key, value] : trial.sample.as_map()) hps.set_path(key, value);
+
+  std::string status = trial.status == TrialStatus::running && !stopped ? "running" : "stopped";
+  if (trial.status == TrialStatus::paused) status = "finished";
+  if (trial.status == TrialStatus::failed) status = "error";
+  Value entry =
+      Value::Map{{"step_name", name},
+                 {"worker_id", trial.id},
+                 {"status", status},
+                 {"message", message(trial.cause)},
+                 {"hps", hps},
+                 {"performance", to_value(performance)},
+                 {"objective_keys", Value::list_of(objectives.keys())},
+                 {"objectives", objectives},
+                 {"rewards", rewards.size() == 1 ? rewards[0] : rewards},
+                 {"original_rewards", rewards.size() == 1 ? original_rewards[0] : original_rewards},
+                 {"current_epoch", trial.epoch},
+                 {"num_epochs", trial.granted},
+                 {"start_time", local_time(trial.start_time)},
+                 {"end_time", local_time(trial.status == TrialStatus::running ? 0 : trial.end_time)},
+                 {"runtime", trial.seconds / 3600}};
+  if (const auto model = std::ranges::find(step.models, trial.id, &Handover::id);
+      model != step.models.end()) {
+    entry.set("desc", model->description).set("weights_file", message(model->weights));
+  }
+  return entry;
+}
+
+Value describe_step(const PlannedStep& planned, const StepState& step, bool stopped) {
+  std::string status = stopped ? "stopped" : "running";
+  if (step.status == StepStatus::finished) status = "finished";
+  if (step.status == StepStatus::failed) status = "error";
+  Value::List best;
+  for (const Handover& model : step.models) best.emplace_back(model.id);
+  const bool live = step.status == StepStatus::running;
+  std::int64_t epochs = 0;
+  for (const auto& [id, trial] : step.trials) epochs += trial.epoch - trial.inherited;
+  const std::int64_t trials = std::ssize(step.trials);
+  return Value::Map{{"step_name", planned.name},
+                    {"status", status},
+                    {"start_time", local_time(step.start_time)},
+                    {"end_time", local_time(live ? 0 : step.end_time)},
+                    {"message", message(step.error)},
+                    {"num_models", live ? planned.plan.trials.value_or(trials) : trials},
+                    {"num_epochs", live ? planned.plan.epochs.value_or(epochs) : epochs},
+                    {"best_models", best}};
+}
+
+}  // namespace
+
+void StatusFile::refresh(const TaskState& state) {
+  if (stale_ && Clock::now() >= due_) write(state);
+}
+
+void StatusFile::write(const TaskState& state, bool stopped) {
+  const Clock::time_point start = Clock::now();
+  Value::List summaries;
+  Value::Map report = {{"_steps_", {}}};
+  for (const PlannedStep& planned : steps_) {
+    const auto found = state.steps.find(planned.name);
+    if (found == state.steps.end() || found->second.status == StepStatus::unstarted) {
+      summaries.emplace_back(Value::Map{{"step_name", planned.name}, {"status", "unstarted"}});
+      continue;
+    }
+    const StepState& step = found->second;
+    summaries.push_back(describe_step(planned, step, stopped));
+    Value::List trials;
+    for (const auto& [id, trial] : step.trials)
+      trials.push_back(describe_trial(planned.name, step, trial, stopped));
+    report.emplace_back(planned.name, std::move(trials));
+  }
+  report.front().second = std::move(summaries);
+  write_file(task_.output() / "reports.json", to_json(std::move(report), 1) + "\n");
+  stale_ = false;
+  due_ = seconds_after(Clock::now(), std::max(0.8, 50 * seconds_between(start, Clock::now())));
+}
+
+}  // namespace vega

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "pipeline/planned_step.hpp"
+
+namespace vega {
+
+/// What the steps will do.
+std::string describe_plan(const std::vector<PlannedStep>& steps, const Settings& settings);
+/// What became of them, as a table.
+std::string describe_outcome(const std::vector<PlannedStep>& steps, const TaskState& state);
+
+}  // namespace vega

@@ -1,0 +1,159 @@
+#include "vega/journal.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <chrono>
+#include <cmath>
+#include <fstream>
+#include <thread>
+
+#include "base/descriptor.hpp"
+#include "vega/files.hpp"
+#include "vega/log.hpp"
+
+namespace vega {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// Marks an event that counts only together with the next.
+constexpr std::string_view kMore = "more";
+
+std::string seal(std::string_view body) { return fmt::format(R"(,"sum":"{}"}})", checksum(body)); }
+
+std::string to_line(const Value& event) {
+  std::string body = to_json(event);
+  body.pop_back();
+  return body + seal(body) + "\n";
+}
+
+bool is_sound(std::string_view line) {
+  static const std::size_t seal_size = seal("").size();
+  return line.size() > seal_size && line.ends_with(seal(line.substr(0, line.size() - seal_size)));
+}
+
+double now() {
+  const std::chrono::duration<double, std::milli> time = std::chrono::system_clock::now().time_since_epoch();
+  return std::round(time.count()) / 1000;
+}
+
+}  // namespace
+
+struct Journal::File {
+  fs::path path;
+  Descriptor descriptor;
+  Sink sink;
+  TaskState state;
+  std::size_t size = 0;
+  std::vector<Value> staged;
+  std::chrono::steady_clock::time_point synced = std::chrono::steady_clock::now();
+
+  void lock() const {
+    // A run that was just killed may hold its lock for a moment more.
+    for (int attempt = 0; ::flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0; ++attempt) {
+      if (errno != EWOULDBLOCK) throw_errno("lock", path.native());
+      if (attempt == 20)
+        throw InputError(fmt::format("another vega is running in {}", path.parent_path().string()));
+      std::this_thread::sleep_for(10ms);
+    }
+  }
+
+  void take(const Value& event, const Origin& line) {
+    try {
+      if (event.contains("format") && event["format"].as_int() > kJournalFormat) {
+        throw InputError(
+            fmt::format("it has format {}, and this vega reads up to {}", event["format"], kJournalFormat));
+      }
+      state.apply(event);
+    } catch (const std::exception& error) {
+      throw InputError(line, "cannot use this journal: {}", error.what());
+    }
+  }
+
+  /// Takes in the sound events, and sets `size` to where they end.
+  void read(std::string_view text) {
+    Origin line{path.string(), 0, 1};
+    int first_damaged = 0;
+    std::vector<Value> batch;
+    for (std::size_t begin = 0, end = 0; (end = text.find('\n', begin)) != std::string_view::npos;
+         begin = end + 1) {
+      ++line.line;
+      const std::string_view content = text.substr(begin, end - begin);
+      if (!is_sound(content)) {
+        if (first_damaged == 0) first_damaged = line.line;
+        continue;
+      }
+      if (first_damaged != 0) {
+        throw InputError(
+            Origin{line.file, first_damaged, 1},
+            "this line is damaged; to resume from before it, delete it and the lines that follow");
+      }
+      if (batch.emplace_back(parse_json(content)).contains(kMore)) continue;
+      for (const Value& event : batch) take(event, line);
+      batch.clear();
+      size = end + 1;
+    }
+    if (size == 0 && first_damaged != 0) throw InputError(Origin{line.file}, "this is not a journal of vega");
+  }
+
+  void cut_to_size() const {
+    if (::ftruncate(descriptor.get(), static_cast<off_t>(size)) != 0) throw_errno("write", path.native());
+  }
+};
+
+Journal::Journal(const fs::path& file, Sink sink)
+    : file_(std::make_unique<File>(file, Descriptor(file, O_RDWR | O_CREAT | O_APPEND), std::move(sink))) {
+  file_->lock();
+  file_->read(MappedFile(file).text());
+  if (file_->size == fs::file_size(file)) return;
+  log::warn("{} has a torn end; going on from its last sound event", file.string());
+  file_->cut_to_size();
+}
+
+Journal::~Journal() { ::fdatasync(file_->descriptor.get()); }
+
+Value Journal::header(const fs::path& file) {
+  std::ifstream in(file);
+  std::string line;
+  return std::getline(in, line) && is_sound(line) ? parse_json(line) : Value();
+}
+
+const TaskState& Journal::state() const { return file_->state; }
+bool Journal::empty() const { return file_->size == 0; }
+
+void Journal::stage(Value event) {
+  file_->state.apply(event.set("time", now()));
+  if (file_->sink) file_->sink(event);
+  file_->staged.push_back(std::move(event));
+}
+
+void Journal::append(Value event) {
+  stage(std::move(event));
+  commit();
+}
+
+void Journal::commit() {
+  if (file_->staged.empty()) return;
+  std::string lines;
+  for (Value& event : file_->staged)
+    lines += to_line(&event == &file_->staged.back() ? event : event.set(kMore, true));
+  try {
+    file_->descriptor.write(lines, file_->path.native());
+  } catch (const std::system_error&) {
+    // A part of a line would make the next one, if there is room for it, look like damage.
+    file_->cut_to_size();
+    throw;
+  }
+  file_->staged.clear();
+  file_->size += lines.size();
+  if (std::chrono::steady_clock::now() - file_->synced > 1s) sync();
+}
+
+void Journal::sync() {
+  if (::fdatasync(file_->descriptor.get()) != 0) throw_errno("write", file_->path.native());
+  file_->synced = std::chrono::steady_clock::now();
+}
+
+}  // namespace vega

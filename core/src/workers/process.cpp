@@ -1,0 +1,93 @@
+#include "workers/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "vega/class_factory.hpp"
+
+namespace vega {
+namespace {
+
+pid_t spawn(std::vector<std::string> command, int channel, int log) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
+  // In a group of its own it does not get the terminal's signals, and can be ended with all its children.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, words[0], &files, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  errno = error;
+  if (error != 0) throw_errno("start", command[0]);
+  return pid;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess(const std::vector<std::string>& launcher,
+                             const std::vector<std::string>& arguments, const std::filesystem::path& log) {
+  const std::string program = core_library_folder() / "vega" / "vega-worker";
+  std::vector<std::string> command = {program, "--parent", std::to_string(::getpid())};
+  if (!launcher.empty()) {
+    // The worker program first ties its life to ours, and then becomes the launcher.
+    command.emplace_back("--exec");
+    command.insert(command.end(), launcher.begin(), launcher.end());
+    command.push_back(program);
+  }
+  command.insert(command.end(), arguments.begin(), arguments.end());
+
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("start", program);
+  channel_ = Descriptor(ends[0]);
+  const Descriptor theirs(ends[1]);
+  pid_ = spawn(std::move(command), theirs.get(), Descriptor(log, O_WRONLY | O_CREAT | O_APPEND).get());
+}
+
+void WorkerProcess::send(const Value& request) const {
+  const std::string line = to_json(request) + "\n";
+  for (std::size_t sent = 0; sent < line.size();) {
+    const ssize_t count = ::send(channel_.get(), line.data() + sent, line.size() - sent, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) sent += count;
+  }
+}
+
+bool WorkerProcess::receive(std::vector<Value>& replies) {
+  std::array<char, 16384> buffer;
+  const ssize_t count = ::read(channel_.get(), buffer.data(), buffer.size());
+  if (count <= 0) return count < 0 && errno == EINTR;
+  unread_.append(buffer.data(), count);
+  std::size_t begin = 0;
+  for (std::size_t end = 0; (end = unread_.find('\n', begin)) != std::string::npos; begin = end + 1) {
+    const std::string_view line = std::string_view(unread_).substr(begin, end - begin);
+    if (line.starts_with(kReplyMark)) replies.push_back(parse_json(line.substr(kReplyMark.size())));
+  }
+  unread_.erase(0, begin);
+  return true;
+}
+
+int WorkerProcess::end() {
+  if (pid_ == 0) return status_;
+  ::kill(-pid_, SIGKILL);
+  while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+  return status_;
+}
+
+}  // namespace vega

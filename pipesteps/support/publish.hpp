@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "pipesteps/support/evaluation.hpp"
+
+namespace vega::steps {
+
+/// The trials that have a result, best first by the step's objectives in turn; ties go to the lower id.
+std::vector<const TrialRecord*> ranked(const StepState& step);
+
+/// Writes `output/<step>/` for the chosen trials, with the weights of their best epochs, and has them
+/// evaluated.
+std::vector<Handover> publish(Turns& turns, const std::vector<const TrialRecord*>& chosen,
+                              const Evaluation& evaluation,
+                              const std::function<std::string(TrialId)>& origin_step);
+
+/// Ends a step that has no result, with the first cause.
+[[noreturn]] void throw_no_result(const Turns& turns);
+
+/// Such as `accuracy 0.9120, flops 0.0031`.
+std::string describe_scores(const StepState& step, const TrialRecord& trial, const EpochRecord& epoch);
+
+}  // namespace vega::steps

@@ -1,0 +1,64 @@
+#include "pipesteps/support/setup.hpp"
+
+#include "vega/model.hpp"
+
+namespace vega::steps {
+namespace {
+
+const Value& arch_params(const Recipe& recipe) {
+  static const Value none;
+  return recipe.description.is_map() ? recipe.description["_arch_params"] : none;
+}
+
+}  // namespace
+
+Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache)
+    : factory_(factory), recipe_(std::move(recipe)) {
+  if (!recipe_.dataset.is_null()) {
+    const DataOptions options{static_cast<std::uint64_t>(recipe_.seed), recipe_.in_search};
+    data_ = std::make_unique<DataSource>(factory, recipe_.dataset, options);
+    if (!cache.empty()) data_->open(cache);
+    if (recipe_.description.is_null()) {
+      throw InputError(recipe_.description.origin(),
+                       "this step has a dataset but no model; give model.model_desc");
+    }
+    graph_ = build_graph(factory, recipe_.description, data_->signature());
+  }
+  if (graph_ && !arch_params(recipe_).is_null()) {
+    original_ = std::move(graph_);
+    graph_ = apply_arch_params(*original_, arch_params(recipe_));
+  }
+  trainer_ = factory.create<Trainer>(ClassSpec::flat(recipe_.trainer, "Trainer"), context());
+}
+
+Weights Setup::starting_weights() const {
+  if (!graph_ || recipe_.weights.empty()) return {};
+  Weights available;
+  for (const auto& [name, shape] : recipe_.planned_shapes) available[name] = Tensor(DType::f32, shape);
+  if (recipe_.planned_shapes.empty()) available = read_safetensors(recipe_.weights).tensors;
+
+  const Graph& described = original_ ? *original_ : *graph_;
+  Weights weights = select_weights(described, std::move(available), recipe_.weights, recipe_.fresh_prefixes);
+  if (!original_) return weights;
+  if (!recipe_.fresh_prefixes.empty()) weights.merge(initial_weights(described, Rng(recipe_.seed)));
+  return apply_arch_params(Model{described, std::move(weights)}, arch_params(recipe_)).weights;
+}
+
+Metrics Setup::costs() const {
+  if (!graph_) return {};
+  return {{"flops", static_cast<double>(graph_->multiply_accumulates()) / 1e9},
+          {"params", static_cast<double>(graph_->parameter_count()) / 1e3}};
+}
+
+Handover Setup::handover(TrialId id, const std::string& origin_step) const {
+  Handover model{
+      id, original_ ? describe(*graph_) : recipe_.description, recipe_.hyperparameters, {}, origin_step};
+  if (!graph_) return model;
+  model.weights = "the earlier step's model";
+  for (const Node& node : graph_->nodes()) {
+    for (const WeightSpec& weight : node.weights) model.planned_shapes[weight.name] = weight.shape;
+  }
+  return model;
+}
+
+}  // namespace vega::steps
