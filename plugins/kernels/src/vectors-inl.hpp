@@ -15,8 +15,13 @@
 
 #include "vega/kernels/simd.hpp"
 
-// Loops over arrays of vectors must unroll fully, or the arrays stay in memory.
+// Loops over arrays of vectors must unroll fully, or the arrays stay in memory. With a check at every access,
+// that would take minutes to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define VEGA_UNROLL
+#else
 #define VEGA_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace vega::kernels::HWY_NAMESPACE::simd {
