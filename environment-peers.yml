@@ -6,8 +6,20 @@ dependencies:
   - python=3.12
   - pytorch=2.13.*=cpu_mkl*
   - torchvision
+  - timm
   - optuna
   - safetensors
   - scikit-learn
+  - pandas
+  - matplotlib-base
   - pyyaml
   - pytest
+  - pip
+  - pip:
+      - onnx
+      - onnxruntime
+      - onnxscript
+      - pyarrow
+      - tensorboard
+      - torch-pruning
+      - apache-tvm

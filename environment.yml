@@ -29,3 +29,10 @@ dependencies:
   - gmock
   # Optional libraries
   - openmpi
+  - libarrow
+  - libparquet
+  - libvips
+  - libonnx
+  - onnxruntime-cpp
+  - pkg-config  # finds libvips
+  - plotly  # only for plotly.min.js, which reports embed

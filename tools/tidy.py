@@ -57,7 +57,7 @@ def main() -> int:
         if path not in compiled:
             print(f"note: {path} is not part of this build, so clang-tidy skips it")
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, text=True, check=True).stdout
-    settings = version + (ROOT / ".clang-tidy").read_text() + (ROOT / "environment.yml").read_text()
+    settings = version + (ROOT / ".clang-tidy").read_text()
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda path: check(compiled[path], settings), filter(compiled.get, paths)))
