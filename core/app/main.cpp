@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "commands.hpp"
 #include "vega/log.hpp"
@@ -18,50 +20,54 @@ constexpr const char* kExamples = R"(Examples:
 /// A flag of Vega's, and the key that it sets. A key outside `general` is replaced wherever it stands.
 struct VegaFlag {
   enum class Type : std::uint8_t { text, number, flag, list };
-  const char* names;
+  std::string_view brief;
+  std::string_view name;
   const char* key;
   Type type;
 };
 
 constexpr std::array kVegaFlags = {
-    VegaFlag{"-t,--task_id", "general.task.task_id", VegaFlag::Type::text},
-    VegaFlag{"-b,--backend", "general.backend", VegaFlag::Type::text},
-    VegaFlag{"-d,--device", "general.device", VegaFlag::Type::text},
-    VegaFlag{"-dt,--dataset", "dataset.type", VegaFlag::Type::text},
-    VegaFlag{"-dp,--data_path", "data_path", VegaFlag::Type::text},
-    VegaFlag{"-bs,--batch_size", "batch_size", VegaFlag::Type::number},
-    VegaFlag{"-es,--epochs", "epochs", VegaFlag::Type::number},
-    VegaFlag{"-ps,--parallel_search", "general.parallel_search", VegaFlag::Type::flag},
-    VegaFlag{"-pt,--parallel_fully_train", "general.parallel_fully_train", VegaFlag::Type::flag},
-    VegaFlag{"-sa,--standalone_boot", "general.cluster.standalone_boot", VegaFlag::Type::flag},
-    VegaFlag{"-ws,--num_workers", "general.cluster.num_workers", VegaFlag::Type::number},
-    VegaFlag{"-mi,--master_ip", "general.cluster.master_ip", VegaFlag::Type::text},
-    VegaFlag{"-p,--listen_port", "general.cluster.listen_port", VegaFlag::Type::number},
-    VegaFlag{"-sv,--slaves", "general.cluster.slaves", VegaFlag::Type::list},
+    VegaFlag{"-t", "--task_id", "general.task.task_id", VegaFlag::Type::text},
+    VegaFlag{"-b", "--backend", "general.backend", VegaFlag::Type::text},
+    VegaFlag{"-d", "--device", "general.device", VegaFlag::Type::text},
+    VegaFlag{"-dt", "--dataset", "dataset.type", VegaFlag::Type::text},
+    VegaFlag{"-dp", "--data_path", "data_path", VegaFlag::Type::text},
+    VegaFlag{"-bs", "--batch_size", "batch_size", VegaFlag::Type::number},
+    VegaFlag{"-es", "--epochs", "epochs", VegaFlag::Type::number},
+    VegaFlag{"-ps", "--parallel_search", "general.parallel_search", VegaFlag::Type::flag},
+    VegaFlag{"-pt", "--parallel_fully_train", "general.parallel_fully_train", VegaFlag::Type::flag},
+    VegaFlag{"-sa", "--standalone_boot", "general.cluster.standalone_boot", VegaFlag::Type::flag},
+    VegaFlag{"-ws", "--num_workers", "general.cluster.num_workers", VegaFlag::Type::number},
+    VegaFlag{"-mi", "--master_ip", "general.cluster.master_ip", VegaFlag::Type::text},
+    VegaFlag{"-p", "--listen_port", "general.cluster.listen_port", VegaFlag::Type::number},
+    VegaFlag{"-sv", "--slaves", "general.cluster.slaves", VegaFlag::Type::list},
 };
 
 void add_vega_flag(CLI::App& app, const VegaFlag& flag, ConfigSources& config) {
   const std::string key = flag.key;
   const bool general = key.starts_with("general.");
-  const auto store = [&config, key, general, names = std::string(flag.names)](Value value) {
-    value.set_origin({.file = names.substr(names.find("--")), .key = key});
+  const auto store = [&config, key, general, name = std::string(flag.name)](Value value) {
+    value.set_origin({.file = name, .key = key});
     (general ? config.assignments : config.replacements).push_back({key, std::move(value)});
   };
-  const std::string help = (general ? "Sets " : "Replaces every ") + key;
+  const bool one_letter = flag.brief.size() == 2;
+  const std::string names = one_letter ? fmt::format("{},{}", flag.brief, flag.name) : std::string(flag.name);
+  const std::string help = (general ? "Sets " : "Replaces every ") + key +
+                           (one_letter ? "" : fmt::format("; also {}", flag.brief));
   CLI::Option* option = nullptr;
   switch (flag.type) {
     case VegaFlag::Type::text:
-      option = app.add_option_function<std::string>(flag.names, store, help);
+      option = app.add_option_function<std::string>(names, store, help);
       break;
     case VegaFlag::Type::number:
-      option = app.add_option_function<std::int64_t>(flag.names, store, help);
+      option = app.add_option_function<std::int64_t>(names, store, help);
       break;
     case VegaFlag::Type::flag:
-      option = app.add_option_function<bool>(flag.names, store, help);
+      option = app.add_option_function<bool>(names, store, help);
       break;
     case VegaFlag::Type::list:
       option = app.add_option_function<std::vector<std::string>>(
-          flag.names, [store](const auto& items) { store(Value::list_of(items)); }, help);
+          names, [store](const auto& items) { store(Value::list_of(items)); }, help);
       break;
   }
   option->group("Vega's flags");
@@ -72,9 +78,15 @@ void add_vega_flag(CLI::App& app, const VegaFlag& flag, ConfigSources& config) {
   });
 }
 
+/// The words in CLI11's reversed order, with flags such as `-dt` spelt out: it would read that as `-d t`.
+std::vector<std::string> spell_out(std::span<char*> words) {
+  std::vector<std::string> spelt(words.rbegin(), words.rend());
+  for (const VegaFlag& flag : kVegaFlags) std::ranges::replace(spelt, flag.brief, flag.name);
+  return spelt;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Searches, prunes and trains neural networks, as a config says.", "vega");
-  app.allow_non_standard_option_names();
   app.footer(kExamples);
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", "vega " VEGA_VERSION);
@@ -107,7 +119,7 @@ int dispatch(int argc, char** argv) {
   list->add_option("NAME", name, "A class of that kind");
 
   try {
-    app.parse(argc, argv);
+    app.parse(spell_out({argv + 1, argv + argc}));
     if (!list->parsed() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
