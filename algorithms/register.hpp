@@ -4,6 +4,7 @@
 
 namespace vega::search {
 
+void register_auto(Registry& registry);
 void register_flat_searches(Registry& registry);
 void register_halving_searches(Registry& registry);
 void register_pbt(Registry& registry);

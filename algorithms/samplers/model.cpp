@@ -158,6 +158,7 @@ void ModelSampler::weigh(const History& history, std::vector<Point> points, cons
 }
 
 std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) const {
+  if (options_.first && history.is_new(options_.first->point)) return options_.first;
   const bool too_early = std::ssize(history.observed()) < std::max<std::int64_t>(options_.random_samples, 2);
   if (too_early || rejections_in_a_row_ >= kMostRejectionsInARow || rng.chance(options_.random_share)) {
     return RandomSampler::propose(history, rng);

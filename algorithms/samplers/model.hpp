@@ -22,6 +22,8 @@ struct ModelOptions {
   std::function<Scorer(const History&)> scorer = score_at_shared_epoch;
   /// Merit is divided by this power of a candidate's cost.
   double cost_power = 0;
+  /// What to try before anything else.
+  std::optional<Proposal> first;
 };
 
 /// Proposes the most promising of many candidates, drawn at random and near the best trials. The model sees a

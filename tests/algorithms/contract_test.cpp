@@ -52,7 +52,7 @@ TEST_P(EverySearchAlgorithm, KeepsTheContract) {
 INSTANTIATE_TEST_SUITE_P(Registered, EverySearchAlgorithm, testing::ValuesIn(sections()));
 
 TEST(EveryBudget, IsWellUsedAndCanBeRaised) {
-  for (const char* type : {"RandomSearch", "SHA", "ASHA", "Hyperband", "BOHB", "BOSS", "GA", "PBT"}) {
+  for (const char* type : {"Auto", "RandomSearch", "SHA", "ASHA", "Hyperband", "BOHB", "BOSS", "GA", "PBT"}) {
     Simulation simulation{.workers = 2, .epochs = 3};
     for (const int total : {50, 100, 300}) {
       const SimulatedSearch search =
