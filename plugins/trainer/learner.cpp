@@ -32,6 +32,11 @@ PlanOptions plan_options(const Recipe& recipe, const Engine& engine, const Resou
           .mixed_precision = recipe.params.use_amp && engine.has_mixed_precision()};
 }
 
+std::unique_ptr<Plan> compile(const Recipe& recipe, const Engine& engine, const PlanOptions& options) {
+  if (recipe.frozen.empty()) return engine.compile(*recipe.context.graph, options);
+  return std::make_unique<FrozenPlan>(*recipe.context.graph, recipe.frozen, engine, options);
+}
+
 }  // namespace
 
 std::span<const std::span<float>> Learner::OutputGradients::fit(const Plan::Outputs& outputs) {
@@ -47,10 +52,15 @@ Learner::Learner(const Recipe& recipe, const Engine& engine, const Resources& re
     : recipe_(recipe),
       ranks_(*resources.ranks),
       layout_(required_graph(recipe.context)),
-      plan_(engine.compile(*recipe.context.graph, plan_options(recipe, engine, resources))),
+      plan_(compile(recipe, engine, plan_options(recipe, engine, resources))),
+      frozen_(dynamic_cast<FrozenPlan*>(plan_.get())),
       device_(plan_->device()),
       optimizer_(recipe.optimizer),
-      slots_(optimizer_->slots()) {}
+      slots_(optimizer_->slots()) {
+  if (!recipe.teacher) return;
+  teacher_.emplace(recipe.params.teacher, *recipe.teacher, recipe.scoring.signature.task, engine,
+                   plan_options(recipe, engine, resources));
+}
 
 void Learner::retune(const Value& params) {
   std::shared_ptr<const Optimizer> retuned = recipe_.make_optimizer(params);
@@ -83,6 +93,8 @@ void Learner::load(Checkpoint checkpoint) {
     if (!values.empty()) ranks_.broadcast(std::as_writable_bytes(values));
   }
   ranks_.broadcast(std::as_writable_bytes(std::span(&steps_, 1)));
+  // A rank whose first batch is empty runs no pass, and must know the frozen weights all the same.
+  if (frozen_ != nullptr) frozen_->prepare_inference();
 
   if (device_ == nullptr) return;
   const std::vector<float> state = std::move(host_state_);
@@ -115,7 +127,8 @@ LossSum Learner::backpropagate(const Batch& given, const Rng& dropout_rng, const
     return {};
   }
   if (recipe_.params.mixup) mixup_.blend(given, mixup_rng);
-  const Plan::Outputs& outputs = plan_->forward(recipe_.params.mixup ? mixup_.batch() : given, dropout_rng);
+  const Batch& shown = recipe_.params.mixup ? mixup_.batch() : given;
+  const Plan::Outputs& outputs = plan_->forward(shown, dropout_rng);
   const auto gradients = gradients_.fit(outputs);
   LossSum sum = recipe_.loss->evaluate(outputs, given, gradients);
   if (recipe_.params.mixup) {
@@ -126,6 +139,7 @@ LossSum Learner::backpropagate(const Batch& given, const Rng& dropout_rng, const
                 ((1 - ratio) * recipe_.loss->evaluate(outputs, mixup_.partners(), others).total);
     for (std::size_t i = 0; i < gradients.size(); ++i) mix(gradients[i], others[i], ratio, gradients[i]);
   }
+  if (teacher_) teacher_->blend(shown, outputs[0], sum, gradients);
   plan_->backward(gradients_.read_only());
   samples_this_epoch_ += given.size;
   return sum;
@@ -159,6 +173,7 @@ void Learner::apply(const Rates& rates, double gradient_scale) {
   } else {
     optimizer_->apply(update, plan_->parameters(), plan_->gradients(), host_state_);
   }
+  if (frozen_ != nullptr) frozen_->hold_still();
 }
 
 bool Learner::finish_epoch() {

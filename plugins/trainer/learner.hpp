@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plugins/trainer/checkpoint.hpp"
+#include "plugins/trainer/frozen_plan.hpp"
 #include "plugins/trainer/mixup.hpp"
 #include "plugins/trainer/recipe.hpp"
 
@@ -49,6 +50,9 @@ class Learner {
   Collective& ranks_;
   WeightLayout layout_;
   std::unique_ptr<Plan> plan_;
+  /// The same plan, if some layers are frozen.
+  FrozenPlan* frozen_;
+  std::optional<Teacher> teacher_;
   Device* device_;
   std::shared_ptr<const Optimizer> optimizer_;
   std::vector<Optimizer::Slot> slots_;

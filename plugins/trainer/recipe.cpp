@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "plugins/trainer/checkpoint.hpp"
+#include "plugins/trainer/frozen_plan.hpp"
 #include "vega/log.hpp"
+#include "vega/model.hpp"
 
 namespace vega::training {
 namespace {
@@ -31,6 +33,19 @@ void check_task(const TrainerParams& params, const Signature& signature) {
   if (params.mixup && !std::ranges::all_of(signature.inputs, is_float)) {
     throw ParameterError("mixup", "only inputs of floats can be mixed");
   }
+}
+
+std::optional<Graph> teacher_graph(const Recipe& recipe) {
+  const TeacherParams& given = recipe.params.teacher;
+  if (given.description.is_null() != given.weights.empty())
+    throw ParameterError("teacher", "a teacher needs both model_desc and weights");
+  if (given.weights.empty()) return std::nullopt;
+  Graph graph = build_graph(recipe.context.factory, given.description, recipe.scoring.signature);
+  const std::int64_t width = element_count(graph.node(graph.outputs()[0]).shape);
+  if (width != recipe.scoring.width()) {
+    throw ParameterError("teacher", "it has {} outputs, and the model has {}", width, recipe.scoring.width());
+  }
+  return graph;
 }
 
 void find_first_checkpoint(Recipe& recipe) {
@@ -76,6 +91,9 @@ void TrainerParams::describe(Schema& s) {
   s.field("max_train_steps", max_train_steps, "The most batches in an epoch.").at_least(1);
   s.field("grad_clip", grad_clip, "The largest L2 norm of all gradients together.").above(0);
   s.field("mixup", mixup, "Blend pairs of samples, at a ratio from Beta(0.1, 0.1) for each batch.");
+  s.field("freeze", freeze,
+          "Names of layers that, with all before them, do not train; true for all but the last layer.");
+  teacher.describe(s);
   s.field("use_amp", use_amp, "Train in bfloat16 where that is safe, with the Torch engine.");
   s.field("perfs_cmp_key", perfs_cmp_key, "The score that picks the best epoch; by default the first.");
   s.field("perfs_cmp_mode", perfs_cmp_mode, "Which way it is better; by default the score's own.")
@@ -110,6 +128,9 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
   check_engine(factory, params.engine);
   check_task(params, scoring.signature);
   if (!params.model_statistics) log::warn_once({.key = "trainer.model_statistics"}, "this key has no effect");
+
+  if (context.graph != nullptr) frozen = frozen_nodes(*context.graph, params.freeze);
+  teacher = teacher_graph(*this);
 
   const bool classes = scoring.signature.task == Task::classification;
   loss =

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plugins/trainer/scorer.hpp"
+#include "plugins/trainer/teacher.hpp"
 #include "vega/callback.hpp"
 #include "vega/optimizer.hpp"
 
@@ -30,6 +31,8 @@ struct TrainerParams {
   std::optional<std::int64_t> max_train_steps;
   std::optional<double> grad_clip;
   bool mixup = false;
+  Value freeze;
+  TeacherParams teacher;
   bool use_amp = false;
   std::string perfs_cmp_key;
   std::string perfs_cmp_mode;
@@ -49,6 +52,8 @@ struct Recipe {
   Recipe(TrainerParams given, const ModelContext& model);
 
   [[nodiscard]] bool validates() const;
+  /// Whether something beside the plan reads the inputs of a training batch.
+  [[nodiscard]] bool reads_inputs() const { return params.mixup || teacher || !frozen.empty(); }
   [[nodiscard]] TrainerTraits traits() const;
   /// In the order in which they run.
   [[nodiscard]] std::vector<std::unique_ptr<Callback>> make_callbacks() const;
@@ -59,6 +64,8 @@ struct Recipe {
   ModelContext context;
   ScoringContext scoring;
   Scorer scorer;
+  std::vector<bool> frozen;
+  std::optional<Graph> teacher;
   std::unique_ptr<Loss> loss;
   std::unique_ptr<LrScheduler> scheduler;
   std::shared_ptr<const Optimizer> optimizer;

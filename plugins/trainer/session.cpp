@@ -45,7 +45,7 @@ Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
       engine_(make_engine(recipe.context.factory, recipe.params.engine, resources)),
       learner_(recipe, *engine_, resources),
       callbacks_(recipe.make_callbacks()),
-      training_feed_(data_, Split::train, learner_.plan(), recipe.params.mixup || !callbacks_.empty()),
+      training_feed_(data_, Split::train, learner_.plan(), recipe.reads_inputs() || !callbacks_.empty()),
       state_{trial_,
              *recipe.context.graph,
              learner_.plan(),
