@@ -87,4 +87,16 @@ class PipeStep : public Component {
   virtual StepResult run(StepRun& run) = 0;
 };
 
+/// What every pipeline ends with, whatever its steps. Each registered class is made once while the pipeline
+/// is checked, and again after the last step. Its context has no name, and all the steps in `earlier`.
+class Finisher : public Component {
+ public:
+  static constexpr std::string_view kKind = "finisher";
+  using Context = StepContext;
+  ~Finisher() override;
+
+  /// Also called by a resumed run whose steps had all finished. An exception fails the run.
+  virtual void run(const TaskState& state, WorkerPool& workers) const = 0;
+};
+
 }  // namespace vega

@@ -45,6 +45,8 @@ struct Settings {
   std::optional<double> time_limit;
   std::optional<double> job_timeout;
   Value quota;
+  /// Runs a script whose name ends with `.py`.
+  std::string python_command = "python3";
   bool clean_worker_dir = true;
   bool skip_trainer_error = true;
 };

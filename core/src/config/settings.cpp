@@ -51,6 +51,7 @@ struct General {
             "Fails a trial whose turn on a worker takes longer; seconds or as 10m.");
     s.field("clean_worker_dir", settings.clean_worker_dir, "Delete the losers' checkpoints after a search.");
     s.field("skip_trainer_error", settings.skip_trainer_error, "If false, a failed trial ends the run.");
+    s.field("python_command", settings.python_command, "Runs a script whose name ends with .py.");
     s.field("logger.level", level, "The least that the terminal shows.").one_of(kLevels);
     s.field("task.local_base_path", settings.task.base, "Holds the task folders.");
     s.field("task.task_id", task_id, "The task folder's name. Default: the time of the start.");
@@ -68,10 +69,9 @@ struct General {
         .at_most(kMostProcesses);
     s.field("device_category", device_category, "Vega's name for device.").one_of({"CPU", "GPU", "NPU"});
     s.field("backend", backend, "Only Vega's PyTorch configs are supported.").one_of({"pytorch", "p"});
-    s.ignored({"ms_execute_mode", "dataset_sink_mode", "TF_CPP_MIN_LOG_LEVEL", "data_format",
-               "python_command", "requires", "device_evaluate_before_train", "cluster.master_ip",
-               "cluster.listen_port", "cluster.num_workers", "cluster.show_all_ranks",
-               "cluster.enable_broadcast_buffers"});
+    s.ignored({"ms_execute_mode", "dataset_sink_mode", "TF_CPP_MIN_LOG_LEVEL", "data_format", "requires",
+               "device_evaluate_before_train", "cluster.master_ip", "cluster.listen_port",
+               "cluster.num_workers", "cluster.show_all_ranks", "cluster.enable_broadcast_buffers"});
     s.refused("cluster.standalone_boot", "vega starts its own workers");
     s.refused("security", "there is no such mode: a local run opens no port and runs no code from its files");
   }

@@ -32,9 +32,19 @@ Value to_value(const Handover& model, const TaskFolder& task) {
       {"origin_step", model.origin_step}};
 }
 
+std::vector<std::unique_ptr<Finisher>> make_finishers(const StepContext& context) {
+  std::vector<std::unique_ptr<Finisher>> finishers;
+  for (const ClassInfo* info : context.factory.classes()) {
+    if (info->kind == Finisher::kKind)
+      finishers.push_back(context.factory.create<Finisher>({info->name, {}}, context));
+  }
+  return finishers;
+}
+
 }  // namespace
 
 PipeStep::~PipeStep() = default;
+Finisher::~Finisher() = default;
 
 Value StepRun::event(std::string_view kind, Value::Map fields) const {
   fields.insert(fields.begin(), {{"event", kind}, {"step", name}});
@@ -62,6 +72,7 @@ class Pipeline::Runner {
       steps_.push_back({context.name, spec.type.as_string(), std::move(plan)});
       names.push_back(context.name);
     }
+    static_cast<void>(make_finishers({factory_, settings_, task_, config_, {}, earlier, true}));
     if (!options_.restart.empty() && std::ranges::find(names, options_.restart) == names.end()) {
       throw InputError(fmt::format("--restart: there is no step named '{}'{}", options_.restart,
                                    suggest(options_.restart, names)));
@@ -160,6 +171,8 @@ class Pipeline::Runner {
       }
       earlier.push_back({step.name, models_of(step.name, journal)});
     }
+    const StepContext context{factory_, settings_, task_, config_, {}, earlier};
+    for (const auto& finisher : make_finishers(context)) finisher->run(journal.state(), workers);
   }
 
   void run_step(const PlannedStep& step, const std::vector<StepOutput>& earlier, StepRun& run) {

@@ -133,6 +133,9 @@ void set_aside(const std::string& step, const TaskFolder& task, Journal& journal
     fs::create_directories(kept);
     fs::rename(from, kept / name);
   }
+  // It would otherwise outlive a run that now fails.
+  if (const fs::path bundle = task.output() / "model"; fs::exists(kept) && fs::exists(bundle))
+    fs::rename(bundle, kept / "model");
   if (fs::exists(kept)) log::info("{}: starting afresh; the earlier results are in {}", step, kept.string());
 }
 
