@@ -27,6 +27,14 @@ Value describe_checkpoint(const std::string& name, const EpochRecord& epoch) {
 
 }  // namespace
 
+JobRequest request_about(const StepContext& step, std::string type, TrialId trial, const Recipe& recipe,
+                         const std::string& role) {
+  return {.type = std::move(type),
+          .input = Value::Map{{"recipe", recipe.to_value()}, {"cache", step.task.cache().string()}},
+          .log = step.task.log(step.name, role, trial),
+          .threads = step.settings.threads.value_or(step.settings.cores)};
+}
+
 Turns::Turns(const StepContext& step, StepRun& run, Options options)
     : step_(step), run_(run), options_(std::move(options)) {
   std::set<TrialId> seen;
@@ -55,14 +63,6 @@ double Turns::seconds_on_worker(TrialId trial) const {
 int Turns::threads_for(int slots) const {
   return step_.settings.threads.value_or(
       std::max(1, step_.settings.cores * slots / (options_.concurrency * options_.ranks)));
-}
-
-JobRequest Turns::request(std::string type, TrialId trial, const Recipe& recipe,
-                          const std::string& role) const {
-  return {.type = std::move(type),
-          .input = Value::Map{{"recipe", recipe.to_value()}, {"cache", step_.task.cache().string()}},
-          .log = step_.task.log(step_.name, role, trial),
-          .threads = step_.settings.threads.value_or(step_.settings.cores)};
 }
 
 Value Turns::describe_member(const TrialRecord& trial, int target) const {

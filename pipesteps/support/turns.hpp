@@ -11,6 +11,10 @@
 
 namespace vega::steps {
 
+/// A request for a job about one trial's recipe. `role` names its log.
+JobRequest request_about(const StepContext& step, std::string type, TrialId trial, const Recipe& recipe,
+                         const std::string& role);
+
 /// Has workers train the epochs that trials have been granted, and journals what comes of them.
 class Turns {
  public:
@@ -49,9 +53,10 @@ class Turns {
 
   /// The checkpoint of an epoch; if it is gone or damaged, it is trained again first.
   std::filesystem::path checkpoint(const TrialRecord& trial, const EpochRecord& epoch);
-  /// A request for a job about one trial's recipe.
   [[nodiscard]] JobRequest request(std::string type, TrialId trial, const Recipe& recipe,
-                                   const std::string& role) const;
+                                   const std::string& role) const {
+    return request_about(step_, std::move(type), trial, recipe, role);
+  }
 
  private:
   struct RunningJob {

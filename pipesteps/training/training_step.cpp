@@ -137,7 +137,7 @@ bool TrainingStep::train(Turns& turns) const {
 
 StepResult TrainingStep::run(StepRun& run) {
   std::map<TrialId, Recipe> recipes;
-  for (const Input& input : inputs_) grant(run, input, recipes[input.id] = transform(input));
+  for (const Input& input : inputs_) grant(run, input, recipes[input.id] = prepare(run, input));
   const int room = step_.settings.parallel_fully_train ? step_.settings.workers / ranks_ : 1;
   Turns turns(step_, run,
               {.recipe = [&](const TrialRecord& trial) { return recipes.at(trial.id); },

@@ -23,8 +23,10 @@ class TrainingStep : public PipeStep {
   StepResult run(StepRun& run) override;
 
  protected:
-  /// The recipe to train in place of the input's. While the pipeline is checked, nothing may be written.
+  /// The recipe to train in place of the input's. It writes nothing.
   [[nodiscard]] virtual Recipe transform(const Input& input) const { return input.recipe; }
+  /// The same when the step runs, where it may use the workers and write files. A resume calls it again.
+  virtual Recipe prepare(StepRun& /*run*/, const Input& input) const { return transform(input); }
   /// Called for each trial before it trains, also when the step is resumed.
   virtual void before_training(Turns& /*turns*/, const Input& /*input*/) const {}
 

@@ -111,7 +111,8 @@ void TrainerParams::describe(Schema& s) {
   s.field("valid_report_steps", valid_report_steps, "Validation batches between log lines; 0 for none.")
       .at_least(0);
   s.ignored({"save_checkpoint", "opt_level", "amp", "distributed", "report_freq", "cuda", "optim",
-             "valid_freq", "save_weight", "pretrained_model_file", "model_desc_file"});
+             "valid_freq", "save_weight", "pretrained_model_file", "model_desc_file", "init_model_file",
+             "limits"});
   s.refused("syncbn",
             "batch norm across ranks is not supported; its statistics are averaged after each epoch");
   s.refused("multi_task", "multi-task training is not supported");
