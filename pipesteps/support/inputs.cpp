@@ -139,15 +139,10 @@ class Finder {
     const Handover* from = &model;
     if (model.weights.empty() && !model_.pretrained.is_null() && model.origin_step == step_.name) {
       from = stand_in_for(model_.pretrained);
-      if (from == nullptr) {
-        recipe.weights =
-            readable_weights(step_.task.expand(model_.pretrained.as_string()), model_.pretrained.origin());
-      }
+      if (from == nullptr) recipe.weights = existing(model_.pretrained);
     }
     if (from != nullptr && !from->weights.empty()) {
-      recipe.weights = from->planned_shapes.empty()
-                           ? readable_weights(from->weights, step_.section("pipe_step").origin())
-                           : from->weights;
+      recipe.weights = from->weights;
       recipe.planned_shapes = from->planned_shapes;
     }
     // A head that an earlier step has trained under this very section is not drawn again.

@@ -55,14 +55,6 @@ Value read_hyperparameters(const fs::path& file) {
   return flat.erase("trainer.epochs").erase("trainer.checkpoint_path");
 }
 
-fs::path readable_weights(const fs::path& file, const Origin& asked_at) {
-  fs::path readable = fs::path(file).replace_extension(".safetensors");
-  if (fs::exists(readable)) return readable;
-  if (!fs::exists(file)) throw InputError(asked_at, "cannot find {}", file.string());
-  throw InputError(asked_at, "weights are read from safetensors files; save {} as {}", file.string(),
-                   readable.filename().string());
-}
-
 std::vector<Handover> read_model_files(const fs::path& folder) {
   std::vector<Handover> models;
   for (const TrialId id : ids_in(folder)) {

@@ -23,7 +23,4 @@ std::vector<Handover> read_model_files(const std::filesystem::path& folder);
 /// A file of nested maps, as dotted keys. Those that belong to one training alone are left out.
 Value read_hyperparameters(const std::filesystem::path& file);
 
-/// The safetensors file that `file` is, or that lies beside it. Any other is an InputError at `asked_at`.
-std::filesystem::path readable_weights(const std::filesystem::path& file, const Origin& asked_at);
-
 }  // namespace vega::steps

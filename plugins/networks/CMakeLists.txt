@@ -1,1 +1,2 @@
-vega_add_builtin(networks connections.cpp layers.cpp mobilenet.cpp plugin.cpp resnet.cpp small_networks.cpp)
+vega_add_builtin(networks
+  connections.cpp foreign_names.cpp layers.cpp mobilenet.cpp plugin.cpp resnet.cpp small_networks.cpp torchvision.cpp)

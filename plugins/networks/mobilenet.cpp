@@ -122,6 +122,10 @@ struct MobileNetV2 : V2Features {
   }
 };
 
+struct TorchvisionMobileNetV2 : MobileNetV2 {
+  TorchvisionMobileNetV2() { first_stride = 2; }
+};
+
 struct MobileNetV2Tiny : V2Features {
   void describe(Schema& s) {
     declare(s);
@@ -244,6 +248,8 @@ struct MobileNetV3Large : MobileNetV3 {
 void register_mobilenets(Registry& registry) {
   registry.add<Network, NetworkOf<MobileNetV2>>("MobileNetV2",
                                                 "Inverted residual blocks, with a classifier.");
+  registry.add<Network, NetworkOf<TorchvisionMobileNetV2>>("torchvision_mobilenet_v2",
+                                                           "MobileNetV2 with the stem for large images.");
   registry.add<Network, BranchingNetworkOf<MobileNetV2Tiny>>(
       "MobileNetV2Tiny", "MobileNetV2's blocks without a classifier. It gives four feature maps.");
   registry.add<Network, NetworkOf<MobileNetV3Small>>("MobileNetV3Small", "The small MobileNetV3.");

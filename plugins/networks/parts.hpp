@@ -13,10 +13,12 @@
 namespace vega::networks {
 
 void register_connections(Registry& registry);
+void register_foreign_names(Registry& registry);
 void register_layers(Registry& registry);
 void register_mobilenets(Registry& registry);
 void register_resnets(Registry& registry);
 void register_small_networks(Registry& registry);
+void register_torchvision(Registry& registry);
 
 /// So that products of widths and factors cannot overflow before the graph checks them.
 constexpr double kMaxWidth = 1'000'000;

@@ -45,18 +45,19 @@ def settle(net, images):
             module.momentum = 1
             nn.init.uniform_(module.weight, 0.5, 1)
             nn.init.uniform_(module.bias, -0.3, 0.3)
-    # With full-sized branches an untrained ResNet-50 so amplifies rounding that PyTorch's own is 4e-5.
+    # With full-sized branches an untrained ResNet-50 so amplifies rounding that PyTorch's own is 4e-5,
+    # and timm's MobileNetV2 so that it is 9e-5.
     for module in net.modules():
-        if isinstance(module, torchvision.models.resnet.Bottleneck):
+        if isinstance(module, torchvision.models.resnet.Bottleneck) or getattr(module, "has_skip", False):
             module.bn3.weight.data *= 0.25
     net.train()(images)
     net.eval()
 
 
-def run_ours(description, weights, images, folder):
+def run_ours(description, weights, images, folder, *weights_file):
     given = {**weights, "input": images.permute(0, 2, 3, 1).contiguous()}
     save_file(given, folder / "given.safetensors")
-    subprocess.run([RUN_MODEL, json.dumps(description), folder], check=True)
+    subprocess.run([RUN_MODEL, json.dumps(description), folder, *weights_file], check=True)
     with safe_open(folder / "output.safetensors", "pt") as file:
         return file.get_tensor("output"), {key: int(value) for key, value in file.metadata().items()}
 
@@ -96,6 +97,12 @@ def test_resnet(depth, tmp_path):
         tmp_path,
         resnet_names,
     )
+
+
+@pytest.mark.parametrize("name", ["resnet34", "resnext50_32x4d", "mobilenet_v2"])
+def test_torchvisions_own_names(name, tmp_path):
+    description = {"type": f"torchvision_{name}", "num_classes": 7}
+    compare(description, lambda: torchvision.models.get_model(name, num_classes=7), tmp_path)
 
 
 @pytest.mark.parametrize("width", [1.0, 0.35, 1.4])

@@ -5,26 +5,33 @@
 #include "vega/files.hpp"
 #include "vega/tensor.hpp"
 #include "vega/value.hpp"
+#include "vega/weights_file.hpp"
 
 namespace vega {
 namespace {
 
 /// In the order of `DType`.
 constexpr std::array<std::string_view, 3> kTypeNames = {"U8", "F32", "I64"};
+/// In the order of `StoredType`.
+constexpr std::array<std::string_view, 10> kStoredNames = {"BOOL", "U8",  "I8",   "I16", "I32",
+                                                           "I64",  "F16", "BF16", "F32", "F64"};
 constexpr std::string_view kMetadataKey = "__metadata__";
 /// The format's own limit.
 constexpr std::uint64_t kLargestHeader = 100'000'000;
 
-Tensor read_tensor(const std::string& name, const Value& entry, std::span<const std::byte> data) {
+/// `unused` counts the bytes of `data` that no tensor has taken yet.
+Tensor read_tensor(const std::string& name, const Value& entry, std::span<const std::byte> data,
+                   std::int64_t& unused) {
   const std::string& type = entry.required("dtype").as_string();
-  const auto* known = std::ranges::find(kTypeNames, type);
-  if (known == kTypeNames.end()) throw InputError(fmt::format("{} has the unsupported type {}", name, type));
-  Tensor tensor;
-  tensor.dtype = static_cast<DType>(known - kTypeNames.begin());
+  const auto* known = std::ranges::find(kStoredNames, type);
+  if (known == kStoredNames.end())
+    throw InputError(fmt::format("{} has the unsupported type {}", name, type));
+  const auto stored = static_cast<StoredType>(known - kStoredNames.begin());
 
-  auto size = static_cast<std::int64_t>(size_of(tensor.dtype));
+  Shape shape;
+  auto size = static_cast<std::int64_t>(size_of(stored));
   for (const Value& side : entry.required("shape").as_list()) {
-    tensor.shape.push_back(side.as_int());
+    shape.push_back(side.as_int());
     if (side.as_int() < 0 || __builtin_mul_overflow(size, side.as_int(), &size)) {
       throw InputError(fmt::format("{} has an impossible shape", name));
     }
@@ -34,9 +41,9 @@ Tensor read_tensor(const std::string& name, const Value& entry, std::span<const 
       offsets[1].as_int() > std::ssize(data) || offsets[1].as_int() - offsets[0].as_int() != size) {
     throw InputError(fmt::format("the data of {} is cut short or does not fit its shape", name));
   }
-  const auto bytes = data.subspan(offsets[0].as_int(), size);
-  tensor.bytes.assign(bytes.begin(), bytes.end());
-  return tensor;
+  if (size > unused) throw InputError("its tensors overlap");
+  unused -= size;
+  return widened(stored, std::move(shape), data.subspan(offsets[0].as_int(), size));
 }
 
 TensorFile parse(const MappedFile& file) {
@@ -50,13 +57,12 @@ TensorFile parse(const MappedFile& file) {
   const auto data = file.bytes().subspan(sizeof header_size + header_size);
 
   TensorFile content;
-  std::size_t used = 0;
+  std::int64_t unused = std::ssize(data);
   for (const auto& [name, entry] : header.as_map()) {
     if (name == kMetadataKey) {
       for (const auto& [key, text] : entry.as_map()) content.metadata[key] = text.as_string();
     } else {
-      used += (content.tensors[name] = read_tensor(name, entry, data)).bytes.size();
-      if (used > data.size()) throw InputError("its tensors overlap");
+      content.tensors[name] = read_tensor(name, entry, data, unused);
     }
   }
   return content;
