@@ -38,7 +38,7 @@ class BackboneCodec {
 
   [[nodiscard]] const std::vector<const Parameter*>& counted() const { return counted_; }
 
-  [[nodiscard]] Sample to_counts(Sample sample) const {
+  [[nodiscard]] Candidate to_counts(Candidate sample) const {
     for (const Parameter* parameter : counted_) {
       const Value& bits = sample[parameter->key];
       if (bits.is_list()) sample.set(parameter->key, std::ranges::count(bits.as_list(), Value(1)));
@@ -47,7 +47,7 @@ class BackboneCodec {
   }
 
   /// A count takes the places of `like` if that is as long, else the standard ones, as far as they go.
-  [[nodiscard]] Sample to_lists(Sample sample, const Sample& like, Rng& rng) const {
+  [[nodiscard]] Candidate to_lists(Candidate sample, const Candidate& like, Rng& rng) const {
     for (const Parameter* parameter : counted_) {
       const Value count = sample[parameter->key];
       if (!count.is_number()) continue;
@@ -155,24 +155,24 @@ class BackboneNas final : public SearchAlgorithm {
   }
 
   /// Proposals hold lists already. Probes and initial samples hold counts.
-  [[nodiscard]] Value settings(std::optional<TrialId> /*trial*/, const Sample& sample) const override {
+  [[nodiscard]] Value settings(std::optional<TrialId> /*trial*/, const Candidate& sample) const override {
     Rng rng(0);
     return codec_.to_lists(sample, {}, rng);
   }
 
  private:
   /// Changing a count inserts or deletes a one.
-  [[nodiscard]] Sample breed(TrialId parent, Rng& rng) const {
+  [[nodiscard]] Candidate breed(TrialId parent, Rng& rng) const {
     Point point = history_[parent].point;
     const bool recount = rng.chance(0.5);
     if (recount) mutate_some(history_.space(), point, 0, 0.2, rng);
     if (!history_.space().repair(point, rng)) return samples_[parent];
-    Sample child = codec_.to_lists(history_.space().decode(point), samples_[parent], rng);
+    Candidate child = codec_.to_lists(history_.space().decode(point), samples_[parent], rng);
     if (!recount) move_one(child, rng);
     return child;
   }
 
-  void move_one(Sample& sample, Rng& rng) const {
+  void move_one(Candidate& sample, Rng& rng) const {
     const std::string& key = codec_.counted()[rng.below(std::ssize(codec_.counted()))]->key;
     if (!sample.contains(key)) return;
     Value::List bits = sample[key].as_list();
@@ -188,7 +188,7 @@ class BackboneNas final : public SearchAlgorithm {
   History history_;
   FlatSchedule schedule_;
   Population population_{32};
-  std::vector<Sample> samples_;
+  std::vector<Candidate> samples_;
   std::set<std::string> tried_;
 };
 

@@ -44,7 +44,8 @@ class GridSearch final : public ComposedSearch {
   static Budget within(const GridSampler& grid, Budget budget, const SearchProblem& problem) {
     std::unordered_set<std::uint64_t> distinct;
     for (const Point& point : grid.points()) distinct.insert(fingerprint(point));
-    for (const Sample& sample : problem.initial) distinct.insert(fingerprint(problem.space.encode(sample)));
+    for (const Candidate& sample : problem.initial)
+      distinct.insert(fingerprint(problem.space.encode(sample)));
     budget.trials = std::min(budget.trials.value_or(kMostTrials), std::ssize(distinct));
     return budget;
   }

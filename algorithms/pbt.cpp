@@ -98,11 +98,11 @@ class Pbt final : public SearchAlgorithm {
   }
 
   /// Adds `trainer.all_configs`: from which part of the training on, which values the optimizer had.
-  [[nodiscard]] Value settings(std::optional<TrialId> trial, const Sample& sample) const override {
+  [[nodiscard]] Value settings(std::optional<TrialId> trial, const Candidate& sample) const override {
     Value::List stages;
     for (; trial; trial = lineage_.at(*trial).parent) {
       Value values = Value::Map{};
-      const Sample own = history_.space().decode(history_[*trial].point);
+      const Candidate own = history_.space().decode(history_[*trial].point);
       for (const auto& [key, value] : own.as_map()) {
         if (key.starts_with(kOptimizerPrefix)) values.set(key.substr(kOptimizerPrefix.size()), value);
       }

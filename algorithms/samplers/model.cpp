@@ -138,9 +138,9 @@ Merit ModelSampler::merit(const History& history, const Selection& selection, co
 }
 
 void ModelSampler::weigh(const History& history, std::vector<Point> points, const Merit& merit,
-                         std::vector<Candidate>& shortlist, Rng& rng) const {
+                         std::vector<Contender>& shortlist, Rng& rng) const {
   std::unordered_set<std::uint64_t> seen;
-  for (const Candidate& candidate : shortlist) seen.insert(fingerprint(candidate.point));
+  for (const Contender& candidate : shortlist) seen.insert(fingerprint(candidate.point));
   const std::size_t first = shortlist.size();
   Rows rows = features_.blank();
   for (Point& point : points) {
@@ -153,7 +153,7 @@ void ModelSampler::weigh(const History& history, std::vector<Point> points, cons
   if (rows.size() == 0) return;
   const std::vector<double> merits = merit(rows);
   for (std::size_t i = 0; i < merits.size(); ++i) shortlist[first + i].merit = merits[i];
-  std::ranges::stable_sort(shortlist, std::greater{}, &Candidate::merit);
+  std::ranges::stable_sort(shortlist, std::greater{}, &Contender::merit);
   shortlist.resize(std::min(shortlist.size(), kShortlist));
 }
 
@@ -173,17 +173,17 @@ std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) 
   std::vector<const Point*> centres(selection.leaders);
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = &history[selection.trials[i]].point;
   add_neighbours(space, centres, 128, points, rng);
-  std::vector<Candidate> shortlist;
+  std::vector<Contender> shortlist;
   weigh(history, std::move(points), worth, shortlist, rng);
   if (shortlist.empty()) return RandomSampler::propose(history, rng);
 
   if (options_.cost_power > 0 && problem_.cost) {
-    for (Candidate& candidate : shortlist) {
+    for (Contender& candidate : shortlist) {
       candidate.merit /=
           std::pow(std::max(1.0, problem_.cost(space.decode(candidate.point))), options_.cost_power);
     }
   }
-  return Proposal{std::ranges::max_element(shortlist, {}, &Candidate::merit)->point, "model"};
+  return Proposal{std::ranges::max_element(shortlist, {}, &Contender::merit)->point, "model"};
 }
 
 void ModelSampler::observe(const History& history, TrialId trial) {

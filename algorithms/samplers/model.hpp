@@ -37,7 +37,7 @@ class ModelSampler final : public RandomSampler {
   [[nodiscard]] int lookahead() const override { return 1; }
 
  private:
-  struct Candidate {
+  struct Contender {
     Point point;
     double merit = 0;
   };
@@ -55,7 +55,7 @@ class ModelSampler final : public RandomSampler {
                             Rng& rng) const;
   /// Adds those of `points` that are valid and new, and keeps the best, best first.
   void weigh(const History& history, std::vector<Point> points, const Merit& merit,
-             std::vector<Candidate>& shortlist, Rng& rng) const;
+             std::vector<Contender>& shortlist, Rng& rng) const;
 
   const SearchProblem& problem_;
   std::unique_ptr<Surrogate> surrogate_;

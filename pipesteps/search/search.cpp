@@ -47,7 +47,7 @@ ParameterSpace Search::make_space() const {
 
 Rivals Search::find_rivals() const {
   Rivals rivals;
-  for (const Sample& probe : space_.probes()) {
+  for (const Candidate& probe : space_.probes()) {
     for (const auto& [key, value] : probe.as_map()) {
       if (key == "trainer.epochs") {
         throw InputError(value.origin(), "the search algorithm decides the epochs; set policy.max_epochs");
@@ -69,7 +69,7 @@ void Search::start_algorithm() {
   // is asked about a sample's other keys alone, where the step's own model can be built.
   std::optional<Setup> example;
   std::exception_ptr first_error;
-  for (const Sample& probe : space_.probes()) {
+  for (const Candidate& probe : space_.probes()) {
     Value without_network = probe;
     for (const std::string& key : probe.keys()) {
       if (key.starts_with("network.")) without_network.erase(key);
@@ -86,7 +86,7 @@ void Search::start_algorithm() {
   objectives_ = read_objectives(
       objective_keys.is_null() ? Value().set_origin(spec_.type.origin()) : objective_keys, *example);
 
-  Sample configured = Value::Map{};
+  Candidate configured = Value::Map{};
   for (const std::string& key : space_.keys()) {
     if (Value value = setting_of(input_.recipe, key); !value.is_null()) configured.set(key, std::move(value));
   }
@@ -98,7 +98,7 @@ void Search::start_algorithm() {
                                  .configured = configured,
                                  .time_limited = step_.settings.time_limit.has_value()});
   if (example->context().graph != nullptr)
-    problem_->cost = [this](const Sample& sample) { return cost(sample); };
+    problem_->cost = [this](const Candidate& sample) { return cost(sample); };
   algorithm_ = make_search_algorithm(spec_, *problem_);
   if (algorithm_->plan().max_epochs < 1)
     throw InputError(or_step(step_, "trainer").origin(), "a search needs at least one epoch");
@@ -122,11 +122,11 @@ Recipe Search::lay_over(const Value& settings) const {
   return recipe;
 }
 
-Recipe Search::recipe(std::optional<TrialId> trial, const Sample& sample) const {
+Recipe Search::recipe(std::optional<TrialId> trial, const Candidate& sample) const {
   return lay_over(algorithm_->settings(trial, sample));
 }
 
-double Search::cost(const Sample& sample) const {
+double Search::cost(const Candidate& sample) const {
   try {
     return std::max(1.0, Setup(step_.factory, recipe(std::nullopt, sample)).costs().at("flops") * 1e9);
   } catch (const InputError&) {
@@ -135,9 +135,9 @@ double Search::cost(const Sample& sample) const {
 }
 
 void Search::for_each_probe(const std::function<void(const Setup&)>& visit) const {
-  const std::vector<Sample> probes = space_.probes();
+  const std::vector<Candidate> probes = space_.probes();
   std::size_t invalid = 0;
-  for (const Sample& probe : probes) {
+  for (const Candidate& probe : probes) {
     try {
       visit(Setup(step_.factory, recipe(std::nullopt, probe)));
     } catch (const InputError&) {

@@ -26,7 +26,7 @@ class Search {
   [[nodiscard]] bool uses_trainer_epochs() const;
 
   /// `trial` is absent for a sample that is only being looked at.
-  [[nodiscard]] Recipe recipe(std::optional<TrialId> trial, const Sample& sample) const;
+  [[nodiscard]] Recipe recipe(std::optional<TrialId> trial, const Candidate& sample) const;
   /// Makes a setup of each of the space's probes, and so finds what is wrong with any searched value.
   void for_each_probe(const std::function<void(const Setup&)>& visit) const;
 
@@ -34,7 +34,7 @@ class Search {
   [[nodiscard]] ParameterSpace make_space() const;
   [[nodiscard]] Rivals find_rivals() const;
   [[nodiscard]] Recipe lay_over(const Value& settings) const;
-  [[nodiscard]] double cost(const Sample& sample) const;
+  [[nodiscard]] double cost(const Candidate& sample) const;
   void start_algorithm();
 
   const StepContext& step_;

@@ -213,7 +213,7 @@ bool SearchRun::take(const Start& start) {
   return true;
 }
 
-Metrics SearchRun::measure(TrialId trial, const Sample& sample) {
+Metrics SearchRun::measure(TrialId trial, const Candidate& sample) {
   const Setup setup(step_.factory, search_.recipe(std::nullopt, sample));
   Metrics costs = setup.costs();
   const bool timed = search_.quota().bounds("latency") ||

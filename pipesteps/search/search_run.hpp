@@ -33,7 +33,7 @@ class SearchRun {
   bool take(const Start& start);
   bool take(const Promote& promote);
   [[nodiscard]] bool affords(std::int64_t epochs) const;
-  Metrics measure(TrialId trial, const Sample& sample);
+  Metrics measure(TrialId trial, const Candidate& sample);
   void inherit_checkpoint(TrialId child, const TrialRecord& parent);
   const std::string& group_key(const TrialRecord& trial);
 

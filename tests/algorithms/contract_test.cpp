@@ -32,7 +32,7 @@ ContractOptions backbone_options() {
   const Value section = yaml(R"(hyperparameters:
     - {key: network.depth, type: CATEGORY, range: [18, 101]}
     - {key: network.downsample, type: CATEGORY, range: [3, 4]})");
-  const auto in_space = [](const Sample& sample) {
+  const auto in_space = [](const Candidate& sample) {
     const Value::List& bits = sample["network.downsample"].as_list();
     const auto ones = std::ranges::count(bits, Value(1));
     return (ones == 3 || ones == 4) && bits.size() == (sample["network.depth"] == 18 ? 8 : 33);
@@ -102,7 +102,7 @@ class Faulty final : public SearchAlgorithm {
     if (fault_ == "twice") rng = Rng(0);
     if (fault_ == "resumed") rng = Rng(asked_++);
     if (fault_ == "not paused" && started_ == 1) return Promote{0, 1};
-    return Start{fault_ == "space" ? Sample() : space_.sample(rng)};
+    return Start{fault_ == "space" ? Candidate() : space_.sample(rng)};
   }
   void tell(const TrialEvent& event) override { started_ += std::holds_alternative<Started>(event) ? 1 : 0; }
 

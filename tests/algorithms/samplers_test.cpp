@@ -14,7 +14,7 @@ const std::string kMixed =
     R"([{key: x, type: FLOAT, range: [0, 1]}, {key: lr, type: FLOAT_EXP, range: [1e-6, 1]},
   {key: n, type: INT, range: [0, 20]}, {key: act, type: CATEGORY, range: [a, b, c]}])";
 
-double bowl(const Sample& sample) {
+double bowl(const Candidate& sample) {
   const double distance = std::hypot(x_of(sample) - 0.8, (std::log10(sample["lr"].as_double()) + 4) / 6,
                                      (sample["n"].as_double() - 5) / 20);
   return -distance - (sample["act"] == "b" ? 0 : 0.2);
@@ -42,17 +42,18 @@ TEST(Tuners, ComeFarCloserThanRandomSearch) {
 }
 
 TEST(Tuners, LearnWhatTheQuotaRejects) {
-  const SimulatedSearch search = simulate("{type: BayesSearch, tuner: GP, num_samples: 30}",
-                                          {.epochs = 1,
-                                           .rejects = [](const Sample& sample) { return x_of(sample) > 0.3; },
-                                           .rewards = by_sample(x_of)});
+  const SimulatedSearch search =
+      simulate("{type: BayesSearch, tuner: GP, num_samples: 30}",
+               {.epochs = 1,
+                .rejects = [](const Candidate& sample) { return x_of(sample) > 0.3; },
+                .rewards = by_sample(x_of)});
   EXPECT_GT(best_reward(search), 0.295);
   EXPECT_LT(search.trials.size(), 100);
 }
 
 TEST(Evolutions, SetMoreBitsThanRandomSearch) {
   const std::string bits = "[{key: x, type: CATEGORY, range: [30], generator: BinaryList}]";
-  const Simulation simulation{.workers = 4, .epochs = 1, .rewards = by_sample([](const Sample& sample) {
+  const Simulation simulation{.workers = 4, .epochs = 1, .rewards = by_sample([](const Candidate& sample) {
                                                            return 1.0 * std::ranges::count(
                                                                             sample["x"].as_list(), Value(1));
                                                          })};
@@ -66,7 +67,7 @@ TEST(Evolutions, SetMoreBitsThanRandomSearch) {
 
 TEST(SeveralObjectives, TrialsSpreadAlongTheFront) {
   // The front is y = 0.
-  const auto rewards = [](TrialId, const Sample& s, int) {
+  const auto rewards = [](TrialId, const Candidate& s, int) {
     return std::vector{x_of(s) - s["y"].as_double(), -x_of(s) - s["y"].as_double()};
   };
   for (const char* section :
@@ -111,7 +112,7 @@ TEST(BackboneNas, TurnsCountsIntoBitsAndBreeds) {
   EXPECT_EQ(algorithm->settings({}, yaml("{n.depth: 18, n.downsample: 3}"))["n.downsample"],
             yaml("[0, 0, 1, 0, 1, 0, 1, 0]"));
 
-  const auto lateness = [](const Sample& sample) {
+  const auto lateness = [](const Candidate& sample) {
     double sum = 0;
     for (int block = 0; block < 8; ++block)
       sum += block * sample["n.downsample"].as_list()[block].as_double();
@@ -119,7 +120,7 @@ TEST(BackboneNas, TurnsCountsIntoBitsAndBreeds) {
   };
   const Simulation simulation{.epochs = 1,
                               .rewards = by_sample(lateness),
-                              .in_space = [](const Sample&) { return true; },
+                              .in_space = [](const Candidate&) { return true; },
                               .resume_everywhere = true};
   EXPECT_EQ(best_reward(simulate("{type: BackboneNas, range: {max_sample: 60}}", simulation, listed)),
             4 + 5 + 6 + 7);

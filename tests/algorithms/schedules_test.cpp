@@ -80,7 +80,7 @@ TEST(Sha, PromotesTheBestOfEachRung) {
 }
 
 TEST(Sha, PromotesThoseThatNothingDominates) {
-  const auto rewards = [](TrialId trial, const Sample&, int) {
+  const auto rewards = [](TrialId trial, const Candidate&, int) {
     return std::vector<double>{trial == 4 ? -9.0 : trial, trial == 4 ? 99.0 : trial};
   };
   const SimulatedSearch search =
@@ -90,7 +90,7 @@ TEST(Sha, PromotesThoseThatNothingDominates) {
 
 TEST(Sha, FinishesAShortRung) {
   const std::string section = "{type: SHA, policy: {num_samples: 27, max_epochs: 27}}";
-  const auto only_two = [](TrialId trial, const Sample&, int) {
+  const auto only_two = [](TrialId trial, const Candidate&, int) {
     return std::vector{trial < 2 ? 1.0 * trial : NAN};
   };
   EXPECT_EQ(simulate(section, {.rewards = only_two}).trials[1].epoch, 27);
@@ -100,14 +100,14 @@ TEST(Sha, FinishesAShortRung) {
 }
 
 TEST(Asha, PromotesBeforeItsRungIsFull) {
-  const auto falling = [](TrialId trial, const Sample&, int) { return std::vector{-1.0 * trial}; };
+  const auto falling = [](TrialId trial, const Candidate&, int) { return std::vector{-1.0 * trial}; };
   const SimulatedSearch search = simulate("{type: ASHA}", {.deadline = 5, .rewards = falling});
   EXPECT_EQ(lengths(search), (Lengths{{1, 2}, {3, 1}}));
 }
 
 TEST(Boss, RecallsATrialThatWasCloseToTheLeader) {
   // All start alike, and of those that move up only the first improves.
-  const auto rewards = [](TrialId trial, const Sample&, int epoch) {
+  const auto rewards = [](TrialId trial, const Candidate&, int epoch) {
     return std::vector{(trial == 0 ? epoch : 1) - (0.001 * trial)};
   };
   const std::string policy = "policy: {num_samples: 27, max_epochs: 27}}";
@@ -123,12 +123,12 @@ TEST(Pbt, ReplacesTheWorstByVariedCopiesOfTheBestAndRecordsTheLine) {
                              lr)));
   const ClassSpec spec = ClassSpec::flat(
       test::yaml("{type: PBTHpo, policy: {config_count: 4, each_epochs: 2, total_rungs: 3}}"));
-  const auto rising = [](TrialId trial, const Sample&, int) { return std::vector{1.0 * trial}; };
+  const auto rising = [](TrialId trial, const Candidate&, int) { return std::vector{1.0 * trial}; };
   const SimulatedSearch search =
       simulate_search(test::factory(), spec, space, {.workers = 3, .rewards = rising});
   EXPECT_EQ(lengths(search), (Lengths{{2, 1}, {4, 1}, {6, 4}}));
   EXPECT_EQ(search.epochs_spent, 24);
-  const Sample& parent = search.trials[4].start.sample;
+  const Candidate& parent = search.trials[4].start.sample;
   const Start& child = search.trials[5].start;
   EXPECT_EQ(child.parent, 4);
   EXPECT_EQ(child.sample["network.width"], parent["network.width"]);

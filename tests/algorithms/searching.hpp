@@ -20,10 +20,10 @@ inline SimulatedSearch simulate(const std::string& algorithm, const Simulation& 
 /// Rewards that are the same at every epoch.
 template <class Reward>
 auto by_sample(Reward reward) {
-  return [reward](TrialId, const Sample& sample, int) { return std::vector<double>{reward(sample)}; };
+  return [reward](TrialId, const Candidate& sample, int) { return std::vector<double>{reward(sample)}; };
 }
 
-inline double x_of(const Sample& sample) { return sample["x"].as_double(); }
+inline double x_of(const Candidate& sample) { return sample["x"].as_double(); }
 
 /// How many trials ended with each number of epochs.
 inline std::map<int, int> lengths(const SimulatedSearch& search) {

@@ -24,7 +24,7 @@ struct Round {
 
 /// Begin a trial and train it until it has had `epochs`. The runner numbers trials in order, from 0.
 struct Start {
-  Sample sample;
+  Candidate sample;
   int epochs = 1;
   /// How the sample was chosen, such as `random` or `model`. The step's log counts these.
   std::string source;
@@ -79,13 +79,13 @@ struct SearchProblem {
   int epochs = 1;
   int workers = 1;
   /// The step's own values for the searched keys, where it has any.
-  Sample configured;
+  Candidate configured;
   /// The multiply-accumulates of a sample's model, or 1 where there is no model. May be empty.
-  std::function<double(const Sample&)> cost;
+  std::function<double(const Candidate&)> cost;
   /// Whether the run ends by the clock, so that an algorithm needs no budget of its own.
   bool time_limited = false;
   /// The samples of `search_algorithm.initial`, which `make_search_algorithm` fills in.
-  std::vector<Sample> initial;
+  std::vector<Candidate> initial;
 };
 
 /// The most that a search will do.
@@ -115,7 +115,7 @@ class SearchAlgorithm : public Component {
   virtual void tell(const TrialEvent& event) = 0;
   /// The dotted keys and values to lay over the step's config for a sample: by default, the sample itself.
   /// `trial` has been told as started, or is absent for a probe.
-  [[nodiscard]] virtual Value settings(std::optional<TrialId> trial, const Sample& sample) const;
+  [[nodiscard]] virtual Value settings(std::optional<TrialId> trial, const Candidate& sample) const;
 };
 
 /// Creates the algorithm and gives it the parameter `initial`, a list of samples. These take the place of

@@ -27,15 +27,15 @@ struct Simulation {
   double failure_chance = 0;
   double cancel_chance = 0;
   /// Stands for a quota.
-  std::function<bool(const Sample&)> rejects;
+  std::function<bool(const Candidate&)> rejects;
   /// Stands for a time limit: the run ends after this many epochs.
   std::optional<std::int64_t> deadline;
   /// A trial's rewards after an epoch; one that is not finite fails the trial. By default, arbitrary curves.
-  std::function<std::vector<double>(TrialId, const Sample&, int epoch)> rewards;
+  std::function<std::vector<double>(TrialId, const Candidate&, int epoch)> rewards;
   /// In place of `ParameterSpace::contains`, for an algorithm whose samples need its codec.
-  std::function<bool(const Sample&)> in_space;
-  Sample configured;
-  std::function<double(const Sample&)> cost;
+  std::function<bool(const Candidate&)> in_space;
+  Candidate configured;
+  std::function<double(const Candidate&)> cost;
   /// The events of an earlier run that has ended, which are told first.
   std::vector<TrialEvent> journal;
   /// Whether to check each answer against that of a new algorithm that is told the events so far.
@@ -73,7 +73,7 @@ struct ContractOptions {
   /// `search_space` sections. By default, one with every type and rule, and one that is soon used up.
   std::vector<Value> spaces;
   bool several_objectives = true;
-  std::function<bool(const Sample&)> in_space;
+  std::function<bool(const Candidate&)> in_space;
 };
 
 /// Simulates the algorithm with one worker and many, with failures, rejections and ties, and resumed at every

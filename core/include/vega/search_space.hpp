@@ -17,7 +17,7 @@
 namespace vega {
 
 /// A map from each active hyperparameter's dotted key to its value.
-using Sample = Value;
+using Candidate = Value;
 
 /// Hyperparameters with their conditions and forbidden combinations.
 class ParameterSpace {
@@ -28,12 +28,12 @@ class ParameterSpace {
   explicit ParameterSpace(const Value& section);
 
   [[nodiscard]] std::vector<std::string> keys() const;
-  [[nodiscard]] Sample sample(Rng& rng) const;
+  [[nodiscard]] Candidate sample(Rng& rng) const;
   /// A few valid samples for checking a config. Between them they hold each end of each range and each choice
   /// (of very many choices, some). Each value's origin is its hyperparameter, with that one's key.
-  [[nodiscard]] std::vector<Sample> probes() const;
+  [[nodiscard]] std::vector<Candidate> probes() const;
   /// Whether `sample` has exactly the active keys, with legal values and no forbidden combination.
-  [[nodiscard]] bool contains(const Sample& sample) const;
+  [[nodiscard]] bool contains(const Candidate& sample) const;
 
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
   [[nodiscard]] const Parameter* find(std::string_view key) const;
@@ -48,9 +48,9 @@ class ParameterSpace {
   [[nodiscard]] bool repair(Point& point, Rng& rng) const;
   /// Visits the valid points, last key fastest, until `visit` returns false. See `Parameter::advance`.
   void walk(const std::function<bool(const Point&)>& visit, bool sliced = false) const;
-  [[nodiscard]] Sample decode(const Point& point) const;
+  [[nodiscard]] Candidate decode(const Point& point) const;
   /// Keys that `sample` lacks stay unset. An unknown key or an illegal value is an InputError.
-  [[nodiscard]] Point encode(const Sample& sample) const;
+  [[nodiscard]] Point encode(const Candidate& sample) const;
 
  private:
   /// Holds if the parameter is set, and is (or if `negated`, is not) among `values` or in `interval`.

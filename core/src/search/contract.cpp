@@ -32,7 +32,7 @@ constexpr const char* kSpaces = R"(
 )";
 
 std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions& options) {
-  const auto one_in_three = [](const Sample& sample) {
+  const auto one_in_three = [](const Candidate& sample) {
     return Rng(1).derive(identity_of(sample)).below(3) == 0;
   };
   std::vector<std::pair<std::string, Simulation>> all = {
@@ -46,10 +46,11 @@ std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions&
         .rejects = one_in_three,
         .resume_everywhere = true}},
       {"every trial fails", {.seed = 4, .workers = 2, .failure_chance = 1}},
-      {"equal scores", {.seed = 5, .rewards = [](TrialId, const Sample&, int) { return std::vector{0.5}; }}},
+      {"equal scores",
+       {.seed = 5, .rewards = [](TrialId, const Candidate&, int) { return std::vector{0.5}; }}},
       {"huge scores",
        {.seed = 6,
-        .rewards = [](TrialId trial, const Sample&,
+        .rewards = [](TrialId trial, const Candidate&,
                       int epoch) { return std::vector{trial % 3 == 0 ? -1e300 / epoch : 1.0 * trial}; }}},
       {"one epoch", {.seed = 7, .workers = 2, .epochs = 1}}};
   if (options.several_objectives) {

@@ -6,7 +6,7 @@ namespace vega {
 namespace {
 
 /// Takes dotted keys, nested maps or a mixture.
-void flatten(const ParameterSpace& space, const Value& entries, const std::string& prefix, Sample& flat) {
+void flatten(const ParameterSpace& space, const Value& entries, const std::string& prefix, Candidate& flat) {
   for (const auto& [key, value] : entries.as_map()) {
     if (value.is_map() && space.find(prefix + key) == nullptr) {
       flatten(space, value, prefix + key + ".", flat);
@@ -17,11 +17,11 @@ void flatten(const ParameterSpace& space, const Value& entries, const std::strin
 }
 
 /// Keys that `entry` leaves out get the step's own values if possible, and otherwise fixed random ones.
-Sample complete(const SearchProblem& problem, const Value& entry, Rng rng) {
+Candidate complete(const SearchProblem& problem, const Value& entry, Rng rng) {
   constexpr int kAttempts = 200;
-  Sample given;
+  Candidate given;
   flatten(problem.space, entry, "", given);
-  Sample preferred = given;
+  Candidate preferred = given;
   for (const auto& [key, value] : problem.configured.as_map()) {
     const Parameter* parameter = problem.space.find(key);
     if (!given.contains(key) && parameter != nullptr && parameter->encode(value)) preferred.set(key, value);
@@ -29,7 +29,7 @@ Sample complete(const SearchProblem& problem, const Value& entry, Rng rng) {
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Point point = problem.space.encode(attempt == 0 ? preferred : given);
     if (!problem.space.repair(point, rng)) continue;
-    Sample sample = problem.space.decode(point);
+    Candidate sample = problem.space.decode(point);
     const auto kept = [&](const auto& pair) { return sample.contains(pair.first); };
     if (std::ranges::all_of(given.as_map(), kept)) return sample;
   }
@@ -39,7 +39,7 @@ Sample complete(const SearchProblem& problem, const Value& entry, Rng rng) {
 
 SearchProblem with_initial(SearchProblem problem, const Value& entries) {
   for (const Value& entry : entries.as_list()) {
-    Sample sample = complete(problem, entry, Rng(problem.initial.size()));
+    Candidate sample = complete(problem, entry, Rng(problem.initial.size()));
     if (std::ranges::count(problem.initial, sample) == 0) problem.initial.push_back(std::move(sample));
   }
   return problem;
@@ -69,19 +69,19 @@ class InitialFirst final : public SearchAlgorithm {
     inner_->tell(event);
   }
 
-  [[nodiscard]] Value settings(std::optional<TrialId> trial, const Sample& sample) const override {
+  [[nodiscard]] Value settings(std::optional<TrialId> trial, const Candidate& sample) const override {
     return inner_->settings(trial, sample);
   }
 
  private:
   SearchProblem problem_;
-  std::vector<Sample> untried_;
+  std::vector<Candidate> untried_;
   std::unique_ptr<SearchAlgorithm> inner_;
 };
 
 }  // namespace
 
-Value SearchAlgorithm::settings(std::optional<TrialId> /*trial*/, const Sample& sample) const {
+Value SearchAlgorithm::settings(std::optional<TrialId> /*trial*/, const Candidate& sample) const {
   return sample;
 }
 

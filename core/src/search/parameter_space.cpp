@@ -82,7 +82,7 @@ Point ParameterSpace::draw(Rng& rng) const {
   return known_valid_;
 }
 
-Sample ParameterSpace::sample(Rng& rng) const { return decode(draw(rng)); }
+Candidate ParameterSpace::sample(Rng& rng) const { return decode(draw(rng)); }
 
 void ParameterSpace::walk(const std::function<bool(const Point&)>& visit, bool sliced) const {
   Point point = blank();
@@ -97,7 +97,7 @@ void ParameterSpace::walk(const std::function<bool(const Point&)>& visit, bool s
   descend(0);
 }
 
-Sample ParameterSpace::decode(const Point& point) const {
+Candidate ParameterSpace::decode(const Point& point) const {
   Value::Map entries;
   for (const Parameter& parameter : parameters_) {
     if (parameter.is_set(point)) entries.emplace_back(parameter.key, parameter.value(point));
@@ -105,7 +105,7 @@ Sample ParameterSpace::decode(const Point& point) const {
   return entries;
 }
 
-Point ParameterSpace::encode(const Sample& sample) const {
+Point ParameterSpace::encode(const Candidate& sample) const {
   Point point = blank();
   for (const auto& [key, value] : sample.as_map()) {
     const Parameter& parameter = get(key, value.origin());
@@ -114,7 +114,7 @@ Point ParameterSpace::encode(const Sample& sample) const {
   return point;
 }
 
-bool ParameterSpace::contains(const Sample& sample) const {
+bool ParameterSpace::contains(const Candidate& sample) const {
   const auto legal = [&](const auto& entry) {
     const Parameter* parameter = find(entry.first);
     return parameter != nullptr && parameter->encode(entry.second);

@@ -47,7 +47,7 @@ void ParameterSpace::activate(std::size_t parameter, Point& point, Rng& rng) con
   activate(test.parameter, point, rng);
 }
 
-std::vector<Sample> ParameterSpace::probes() const {
+std::vector<Candidate> ParameterSpace::probes() const {
   constexpr int kAttempts = 50;
   std::vector<std::vector<Slots>> wanted(parameters_.size());
   std::ranges::transform(parameters_, wanted.begin(), telling_values);
@@ -67,7 +67,7 @@ std::vector<Sample> ParameterSpace::probes() const {
     return {};
   };
 
-  std::vector<Sample> samples;
+  std::vector<Candidate> samples;
   for (std::size_t target = 0; target < parameters_.size(); ++target) {
     while (!wanted[target].empty()) {
       const std::optional<Point> point = probe_for(target);

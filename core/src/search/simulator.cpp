@@ -27,7 +27,7 @@ std::string describe(const Next& next) {
   return std::holds_alternative<Wait>(next) ? "wait" : "done";
 }
 
-std::vector<double> arbitrary_rewards(const Sample& sample, int epoch, std::size_t objectives) {
+std::vector<double> arbitrary_rewards(const Candidate& sample, int epoch, std::size_t objectives) {
   Rng rng = Rng(0).derive(identity_of(sample));
   std::vector<double> rewards(objectives);
   for (double& reward : rewards) {

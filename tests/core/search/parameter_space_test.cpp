@@ -35,7 +35,7 @@ std::set<std::string> allowed_samples() {
     const int batch = code / 12 % 2 == 0 ? 16 : 32;
     if ((optimizer == "Adam" && batch == 16) || (optimizer == "SGD" && momentum == 3)) continue;
     const bool has_momentum = optimizer == "SGD" || batch == 32;
-    Sample sample;
+    Candidate sample;
     if (has_momentum && (momentum == 1 || momentum == 2)) sample.set("nesterov", code < 24);
     sample.set("optimizer", optimizer);
     if (has_momentum) sample.set("momentum", momentum);
@@ -49,7 +49,7 @@ TEST(ParameterSpace, DrawsAndWalksExactlyWhatTheRulesAllow) {
   std::set<std::string> drawn;
   Rng rng(3);
   for (int i = 0; i < 1000; ++i) {
-    const Sample sample = space.sample(rng);
+    const Candidate sample = space.sample(rng);
     EXPECT_TRUE(space.contains(sample));
     EXPECT_EQ(space.decode(space.encode(parse_json(to_json(sample)))), sample);
     drawn.insert(to_json(sample));
@@ -73,7 +73,7 @@ TEST(ParameterSpace, ContainsNothingElse) {
 TEST(ParameterSpace, ProbesShowEveryEndAndChoiceWithItsOrigin) {
   const ParameterSpace space(yaml(kParameters + kRules));
   std::map<std::string, std::set<std::string>> seen;
-  for (const Sample& probe : space.probes()) {
+  for (const Candidate& probe : space.probes()) {
     EXPECT_TRUE(space.contains(probe));
     for (const auto& [key, value] : probe.as_map()) {
       seen[key].insert(to_json(value));
