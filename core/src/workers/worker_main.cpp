@@ -150,8 +150,10 @@ int run_worker(const std::vector<std::string>& arguments) {
     die_with(parent, SIGKILL);
     become(rest);
   }
-  std::signal(SIGHUP, end_group);
-  die_with(parent, SIGHUP);
+  // Not SIGHUP, which a library under Open MPI takes for itself.
+  const int orphaned = SIGRTMAX - 1;
+  std::signal(orphaned, end_group);
+  die_with(parent, orphaned);
 
   Server server;
   if (!take("--count-gpus", 1).empty()) {
