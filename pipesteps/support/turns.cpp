@@ -223,7 +223,7 @@ void Turns::take_end(const JobEvent& event) {
 }
 
 void Turns::stage_drop(TrialId trial, TrialStatus status, const std::string& cause) {
-  const std::string name = TrialRecord{.status = status}.status_name();
+  const std::string name = TrialRecord{.status = status, .horizon = 1}.status_name();
   run_.journal.stage(run_.event("drop", {{"trial", trial}, {"status", name}, {"cause", cause}}));
   if (status != TrialStatus::failed) return;
   const auto job = std::ranges::find_if(

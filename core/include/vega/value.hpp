@@ -90,6 +90,8 @@ class Value {
   std::shared_ptr<const Origin> origin_;
 };
 
+/// A bare name as the `{type: name}` that it stands for when keys are added to it; anything else as it is.
+Value spelt_out(Value section);
 /// `overlay` laid over `base`: maps merge at every depth, anything else replaces.
 Value merge(Value base, const Value& overlay);
 

@@ -13,6 +13,7 @@ constexpr std::array<std::string_view, 6> kReplacedWhole = {"loss",  "metric",  
 constexpr std::size_t kLongestChain = 64;
 
 Value lay_over(Value inherited, const Value& own) {
+  inherited = spelt_out(std::move(inherited));
   if (!inherited.is_map() || !own.is_map()) return own;
   for (const auto& [key, value] : own.as_map()) {
     const bool whole = std::ranges::find(kReplacedWhole, key) != kReplacedWhole.end();

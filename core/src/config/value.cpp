@@ -120,6 +120,7 @@ Value& Value::set_path(std::string_view path, Value value) {
   const std::size_t dot = path.find('.');
   if (dot == std::string_view::npos) return set(path, std::move(value));
   Value& parent = entry(path.substr(0, dot), value);
+  parent = spelt_out(std::move(parent));
   if (!parent.is_null() && !parent.is_map()) {
     throw InputError(value.origin(), "'{}' is {}, which has no keys", path.substr(0, dot), to_json(parent));
   }
@@ -170,7 +171,13 @@ bool Value::operator==(const Value& other) const {
   });
 }
 
+Value spelt_out(Value section) {
+  if (!section.is_string()) return section;
+  return Value(Value::Map{{"type", section}}).set_origin(section.origin());
+}
+
 Value merge(Value base, const Value& overlay) {
+  base = spelt_out(std::move(base));
   if (!base.is_map() || !overlay.is_map()) return overlay;
   for (const auto& [key, value] : overlay.as_map()) base.set(key, merge(base[key], value));
   return base;
