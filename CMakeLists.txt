@@ -12,6 +12,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(core)
 vega_add_folders(algorithms datasets pipesteps plugins/*)
+include(cmake/Package.cmake)
 if(VEGA_TESTS)
   find_package(GTest CONFIG REQUIRED)
   enable_testing()

@@ -4,16 +4,13 @@
 add_custom_target(vega_product)
 add_custom_target(sanitized_tests)
 
-# Adds the folders that match the patterns and have a CMakeLists.txt. One with a file named .standalone is a
-# project of its own.
+# Adds the folders that match the patterns and have a CMakeLists.txt.
 function(vega_add_folders)
   list(TRANSFORM ARGN APPEND /CMakeLists.txt)
   file(GLOB lists CONFIGURE_DEPENDS ${ARGN})
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
-    if(NOT EXISTS ${folder}/.standalone)
-      add_subdirectory(${folder})
-    endif()
+    add_subdirectory(${folder})
   endforeach()
 endfunction()
 
