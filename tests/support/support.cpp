@@ -1,5 +1,6 @@
 #include "tests/support/support.hpp"
 
+#include <cmath>
 #include <cstdlib>
 
 #include "vega/yaml.hpp"
@@ -40,6 +41,18 @@ std::string input_error(const std::function<void()>& action) {
     return error.what();
   }
   return "no error";
+}
+
+double largest_difference(const Weights& a, const Weights& b) {
+  double largest = a.size() == b.size() ? 0 : INFINITY;
+  for (const auto& [name, tensor] : a) {
+    const auto others = b.at(name).as<float>();
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      const double gap = std::abs(tensor.as<float>()[i] - others[i]);
+      largest = std::isnan(gap) ? INFINITY : std::max(largest, gap);
+    }
+  }
+  return largest;
 }
 
 }  // namespace test

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "vega/class_factory.hpp"
+#include "vega/tensor.hpp"
 
 namespace vega {
 
@@ -40,6 +41,8 @@ std::filesystem::path source_folder();
 std::filesystem::path build_folder();
 /// The message of the InputError that `action` throws, or "no error".
 std::string input_error(const std::function<void()>& action);
+/// Both must have the same tensors.
+double largest_difference(const Weights& a, const Weights& b);
 
 }  // namespace test
 }  // namespace vega

@@ -139,17 +139,4 @@ std::filesystem::path Rig::checkpoint(int epoch) const {
 
 Weights Rig::saved(int epoch) const { return read_safetensors(checkpoint(epoch)).tensors; }
 
-double largest_difference(const Weights& a, const Weights& b) {
-  EXPECT_EQ(a.size(), b.size());
-  double largest = 0;
-  for (const auto& [name, tensor] : a) {
-    const auto others = b.at(name).as<float>();
-    for (std::size_t i = 0; i < others.size(); ++i) {
-      const double difference = std::abs(tensor.as<float>()[i] - others[i]);
-      largest = std::isnan(difference) ? INFINITY : std::max(largest, difference);
-    }
-  }
-  return largest;
-}
-
 }  // namespace vega::test

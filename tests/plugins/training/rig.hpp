@@ -54,7 +54,4 @@ class Rig {
   std::unique_ptr<Trainer> trainer;
 };
 
-/// Both must have the same tensors.
-double largest_difference(const Weights& a, const Weights& b);
-
 }  // namespace vega::test
