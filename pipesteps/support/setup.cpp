@@ -1,6 +1,7 @@
 #include "pipesteps/support/setup.hpp"
 
 #include "vega/model.hpp"
+#include "vega/weights_file.hpp"
 
 namespace vega::steps {
 namespace {
@@ -12,10 +13,12 @@ const Value& arch_params(const Recipe& recipe) {
 
 }  // namespace
 
-Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache)
+Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache,
+             bool with_trainer)
     : factory_(factory), recipe_(std::move(recipe)) {
   if (!recipe_.dataset.is_null()) {
-    const DataOptions options{static_cast<std::uint64_t>(recipe_.seed), recipe_.in_search};
+    const DataOptions options{static_cast<std::uint64_t>(recipe_.seed), recipe_.in_search, cache,
+                              !recipe_.weights.empty()};
     data_ = std::make_unique<DataSource>(factory, recipe_.dataset, options);
     if (!cache.empty()) data_->open(cache);
     if (recipe_.description.is_null()) {
@@ -28,6 +31,7 @@ Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::
     original_ = std::move(graph_);
     graph_ = apply_arch_params(*original_, arch_params(recipe_));
   }
+  if (!with_trainer) return;
   trainer_ = factory.create<Trainer>(ClassSpec::flat(recipe_.trainer, "Trainer"), context());
 }
 
@@ -35,10 +39,11 @@ Weights Setup::starting_weights() const {
   if (!graph_ || recipe_.weights.empty()) return {};
   Weights available;
   for (const auto& [name, shape] : recipe_.planned_shapes) available[name] = Tensor(DType::f32, shape);
-  if (recipe_.planned_shapes.empty()) available = read_safetensors(recipe_.weights).tensors;
+  if (recipe_.planned_shapes.empty()) available = read_weights(factory_, recipe_.weights);
 
   const Graph& described = original_ ? *original_ : *graph_;
-  Weights weights = select_weights(described, std::move(available), recipe_.weights, recipe_.fresh_prefixes);
+  Weights weights =
+      fit_weights(factory_, described, std::move(available), recipe_.weights, recipe_.fresh_prefixes);
   if (!original_) return weights;
   if (!recipe_.fresh_prefixes.empty()) weights.merge(initial_weights(described, Rng(recipe_.seed)));
   return apply_arch_params(Model{described, std::move(weights)}, arch_params(recipe_)).weights;

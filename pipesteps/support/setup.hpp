@@ -13,8 +13,9 @@ namespace vega::steps {
 /// it.
 class Setup {
  public:
-  /// With a `cache` folder the data is opened too.
-  Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache = {});
+  /// With a `cache` folder the data is opened too. Without its trainer, `trainer()` must not be called.
+  Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache = {},
+        bool with_trainer = true);
   Setup(const Setup&) = delete;
   Setup& operator=(const Setup&) = delete;
 

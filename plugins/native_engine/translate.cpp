@@ -2,6 +2,7 @@
 
 #include "layers.hpp"
 #include "pointwise_layer.hpp"
+#include "table_layers.hpp"
 #include "vega/error.hpp"
 
 namespace vega::native {
@@ -115,8 +116,9 @@ class Translator {
   Buffer* floats(NodeId id) {
     const auto* input = std::get_if<op::Input>(&graph_.node(id).op);
     if (input != nullptr && input->dtype != DType::f32) {
-      throw InputError(fmt::format("input {} does not hold floats, so only a plugin's operation can read it",
-                                   graph_.node(id).name));
+      throw InputError(fmt::format(
+          "input {} does not hold floats, so only an embedding or a plugin's operation can read it",
+          graph_.node(id).name));
     }
     return stored(id);
   }
@@ -245,6 +247,17 @@ class Translator {
   Buffer* translate(const op::Zero& /*op*/) {
     const Buffer form = form_of(node().shape);
     return zeros(builder_, form.height, form.width, form.channels);
+  }
+
+  Buffer* translate(const op::Embedding& op) {
+    const auto* codes = std::get_if<op::Input>(&graph_.node(node().inputs[0]).op);
+    if (codes == nullptr || codes->dtype != DType::i64)
+      throw InputError(fmt::format("the embedding {} needs an input of integers", node().name));
+    return embedding(builder_, stored(node().inputs[0]), op.codes, op.width, weight(0));
+  }
+
+  Buffer* translate(const op::Affine& op) {
+    return affine_rows(builder_, input(), op.rows, weight(0), weight(1));
   }
 
   Buffer* translate(const op::Custom& /*op*/) { return delegate(); }

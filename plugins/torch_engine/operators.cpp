@@ -7,6 +7,7 @@
 #include <ATen/ops/batch_norm.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
+#include <ATen/ops/embedding.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/from_blob.h>
 #include <ATen/ops/group_norm.h>
@@ -136,6 +137,16 @@ struct Call {
     return inputs[0].new_empty_strided(shape(), dense_strides(shape())).zero_();
   }
 
+  at::Tensor operator()(const op::Embedding& /*embedding*/) const {
+    return at::embedding(weights[0], inputs[0]).flatten(1);
+  }
+
+  at::Tensor operator()(const op::Affine& /*affine*/) const {
+    const at::Tensor x = inputs[0].reshape({inputs[0].size(0), node.shape[0], -1, 1});
+    return ((x * weights[0].unsqueeze(2)) + weights[1].unsqueeze(2))
+        .contiguous(at::MemoryFormat::ChannelsLast);
+  }
+
   at::Tensor operator()(const op::Custom& custom) {
     const auto* operation = dynamic_cast<const TorchOperation*>(custom.operation.get());
     if (operation == nullptr) {
@@ -157,7 +168,7 @@ struct Call {
 }  // namespace
 
 at::Tensor run(const Node& node, Tensors inputs, const Tensors& weights, const Mode& mode) {
-  if (!std::holds_alternative<op::Custom>(node.op)) {
+  if (!std::holds_alternative<op::Custom>(node.op) && !std::holds_alternative<op::Embedding>(node.op)) {
     for (at::Tensor& input : inputs) {
       if (!input.is_floating_point()) input = input.to(at::kFloat);
     }

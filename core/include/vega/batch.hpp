@@ -16,6 +16,8 @@ struct InputSpec {
   DType dtype = DType::f32;
   /// Of one sample: channels, height and width for an image, or the number of features.
   Shape shape;
+  /// For integers that stand for categories: how many codes there are, over all columns together.
+  std::int64_t codes = 0;
   bool operator==(const InputSpec&) const = default;
 };
 
@@ -27,6 +29,10 @@ struct Signature {
   std::int64_t outputs = 0;
   /// The names of the classes, where the data has them.
   std::vector<std::string> labels;
+  /// A regression's value in the user's units is `output * target_scale + target_shift`. Batches hold their
+  /// targets as the model gives them.
+  double target_scale = 1;
+  double target_shift = 0;
 };
 
 /// The first `size` rows of each tensor count. Images lie channels-last: sample, row, column, channel.

@@ -19,6 +19,10 @@ struct DataOptions {
   std::uint64_t seed = 0;
   /// A search always holds out validation data, even with `train_portion: 1`.
   bool in_search = false;
+  /// The folder that `open` will get, if it is known already.
+  std::filesystem::path cache;
+  /// A model that comes with weights has seen most folds, so it is never cross-validated.
+  bool trained_before = false;
 };
 
 struct StreamOptions {
@@ -66,6 +70,13 @@ class DataSource {
   [[nodiscard]] std::string key() const;
   /// The transforms that turn a raw sample into a model's input at test time, as a config lists them.
   [[nodiscard]] const Value& preprocessing() const;
+  /// All that `RawInput` needs to treat new data as the test split is treated. It survives JSON.
+  [[nodiscard]] Value input_recipe() const;
+
+  /// More than 1 if a search scores by cross-validation. This source is then the first fold.
+  [[nodiscard]] int folds() const;
+  /// The same data with another fold as its validation split; open if this one is.
+  [[nodiscard]] std::unique_ptr<DataSource> fold(int index) const;
 
   /// Decodes the data into the folder `cache`, unless a process has done so, and maps it. Must precede
   /// `fingerprint` and `stream`.
@@ -77,6 +88,8 @@ class DataSource {
 
  private:
   struct State;
+  explicit DataSource(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state_;
 };
 

@@ -38,6 +38,26 @@ struct DatasetDefaults {
   std::int64_t batch_size = 64;
   /// As a config lists them. Validation and test get these without their augmentation.
   Value transforms;
+  /// For validation and test, where they differ from those.
+  Value scoring_transforms;
+  /// Into how many folds a search divides the training data. With 1 it holds a part out.
+  int folds = 1;
+};
+
+/// Where training data whose samples are not independent may be divided.
+struct Boundaries {
+  /// Rising indices, each of a sample that may begin a part. Empty if samples can be drawn one by one.
+  std::vector<std::int64_t> starts;
+  /// Whether validation must come later than all that is trained on.
+  bool chronological = false;
+};
+
+struct DatasetContext {
+  const ClassFactory& factory;
+  /// The run's seed, for a dataset that draws its own test split.
+  std::uint64_t seed = 0;
+  /// Where a dataset may keep what it has fitted, for other processes. Empty while a config is checked.
+  std::filesystem::path cache;
 };
 
 /// Samples by index. DataSource does the rest: caching, splitting, transforms, batches and ranks.
@@ -48,6 +68,7 @@ struct DatasetDefaults {
 class Dataset : public Component {
  public:
   static constexpr std::string_view kKind = "dataset";
+  using Context = DatasetContext;
   ~Dataset() override;
 
   /// Of the samples as `read` gives them. Bytes (u8) reach the model as floats in [0, 1].
@@ -62,6 +83,12 @@ class Dataset : public Component {
   /// The files that the samples come from. The cache is filled anew when one of them changes.
   [[nodiscard]] virtual std::vector<std::filesystem::path> files() const { return {}; }
   [[nodiscard]] virtual DatasetDefaults defaults() const { return {}; }
+  [[nodiscard]] virtual Boundaries boundaries() const { return {}; }
+  /// How raw input becomes samples: the `type` of a `SampleReader`, and its parameters, which hold all that
+  /// was fitted to the training data. Null if there is no such reader.
+  [[nodiscard]] virtual Value reader() const { return {}; }
+  /// Whatever decides the samples beside parameters and files, such as the seed if that is used.
+  [[nodiscard]] virtual std::string variant() const { return {}; }
 };
 
 }  // namespace vega

@@ -51,6 +51,8 @@ class Scope {
   [[nodiscard]] Shape shape(NodeId node) const;
   [[nodiscard]] std::int64_t channels(NodeId node) const { return shape(node).front(); }
   [[nodiscard]] const Signature& signature() const;
+  /// The `InputSpec::codes` of an input of the model, and 0 for any other node.
+  [[nodiscard]] std::int64_t codes(NodeId node) const;
   /// Whether the description of the network at hand has this key.
   [[nodiscard]] bool has_parameter(std::string_view key) const { return description_->contains(key); }
 
@@ -86,7 +88,7 @@ class Network : public Component {
   [[nodiscard]] virtual NodeIds build(const Scope& scope, const NodeIds& inputs) const = 0;
 };
 
-/// A network with one input and one output.
+/// A network with one input and one output. It gets a table's numbers and categories as `table_features`.
 class SimpleNetwork : public Network {
  public:
   ~SimpleNetwork() override;
@@ -94,6 +96,9 @@ class SimpleNetwork : public Network {
   [[nodiscard]] NodeIds build(const Scope& scope, const NodeIds& inputs) const final;
   [[nodiscard]] virtual NodeId build_one(const Scope& scope, NodeId input) const = 0;
 };
+
+/// The flat features among `inputs` side by side, with an embedding of `width` for each category.
+NodeId table_features(const Scope& scope, const NodeIds& inputs, std::int64_t width = 8);
 
 /// The one node in `inputs`. Any other number is a ParameterError.
 NodeId only_input(const NodeIds& inputs);

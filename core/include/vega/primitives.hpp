@@ -64,6 +64,9 @@ struct Pool {
 };
 struct AdaptiveAvgPool {
   Extent size{1, 1};
+  /// Marks the input's rows as the predictions of an ensemble's members. If their mean is the model's output,
+  /// each is trained by its own loss. It computes the same.
+  bool of_members = false;
 };
 struct Activation {
   enum class Kind : std::uint8_t { relu, relu6, leaky_relu, hswish, hsigmoid, sigmoid, tanh, silu };
@@ -89,6 +92,20 @@ struct Concat {};
 struct Zero {
   std::int64_t stride = 1;
 };
+/// Looks up each of a flat input's integers in a weight of `codes` x `width`, and joins the rows that it
+/// finds into flat features.
+struct Embedding {
+  std::int64_t codes = 0;
+  std::int64_t width = 0;
+};
+/// `y[c][r] = x[c][r] * weight[c][r] + bias[c][r]`, as an image of channels x `rows` x 1. The input has that
+/// shape too, or is flat and serves every row.
+struct Affine {
+  /// The identity; random signs; or ramps for `hsigmoid`, which rise one after another over -2.5 to 2.5.
+  enum class Start : std::uint8_t { ones, signs, ramps };
+  std::int64_t rows = 1;
+  Start start = Start::ones;
+};
 /// A plugin's operation.
 struct Custom {
   std::string type;
@@ -100,6 +117,6 @@ struct Custom {
 
 using Primitive = std::variant<op::Input, op::Conv, op::Linear, op::BatchNorm, op::GroupNorm, op::Pool,
                                op::AdaptiveAvgPool, op::Activation, op::Softmax, op::Dropout, op::Reshape,
-                               op::Add, op::Mul, op::Concat, op::Zero, op::Custom>;
+                               op::Add, op::Mul, op::Concat, op::Zero, op::Embedding, op::Affine, op::Custom>;
 
 }  // namespace vega

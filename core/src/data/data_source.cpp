@@ -26,12 +26,15 @@ std::vector<std::int32_t> count_to(std::int64_t count) {
 }  // namespace
 
 struct DataSource::State {
-  State(const ClassFactory& factory, const Value& given, const DataOptions& options)
-      : options(options),
-        section(factory, given),
-        dataset(section.create_dataset()),
+  State(const ClassFactory& factory, const Value& given, DataOptions wanted, int fold)
+      : factory(factory),
+        options(std::move(wanted)),
+        fold(fold),
+        section(factory, given, options.seed),
+        dataset(section.create_dataset(options.cache)),
         outline(section, *dataset),
-        defaults(dataset->defaults()) {
+        defaults(dataset->defaults()),
+        boundaries(dataset->boundaries()) {
     plan_splits();
     const std::int64_t train_batch = section.keys(Split::train).batch_size.value_or(defaults.batch_size);
     for (const Split split : kSplits) {
@@ -54,8 +57,33 @@ struct DataSource::State {
                        used == 0 ? "the data has no training samples"
                                  : "one training sample is too few to hold some out for validation");
     }
-    holdout = data::plan_holdout(count, used, portion);
+    folds = count_folds(portion_counts || own_val || used < count);
+    try {
+      holdout = divide(used, portion);
+    } catch (const InputError& error) {
+      throw InputError(section.origin_of(keys.folds ? "folds" : "data_path"), "{}", error.what());
+    }
     sizes = {{holdout.train, own_val ? outline.sizes[Split::val] : holdout.val, outline.sizes[Split::test]}};
+  }
+
+  [[nodiscard]] int count_folds(bool has_other_plan) const {
+    if (!options.in_search || options.trained_before) return 1;
+    const std::optional<int>& given = section.keys(Split::train).folds;
+    if (has_other_plan && given > 1) {
+      throw InputError(section.origin_of("folds"),
+                       "folds do not go with 'limit', a 'train_portion' below 1 or a validation split");
+    }
+    return has_other_plan ? 1 : given.value_or(defaults.folds);
+  }
+
+  [[nodiscard]] data::Holdout divide(std::int64_t used, double portion) const {
+    if (!boundaries.starts.empty()) {
+      return folds > 1 ? data::plan_fold(boundaries, used, fold, folds)
+                       : data::plan_holdout(boundaries, used, portion);
+    }
+    if (used < folds) throw InputError(fmt::format("{} samples are too few for {} folds", used, folds));
+    return folds > 1 ? data::plan_fold(used, fold, folds)
+                     : data::plan_holdout(outline.sizes[Split::train], used, portion);
   }
 
   /// Validation and test without a list follow each other, then training, so that all are scaled alike.
@@ -64,7 +92,8 @@ struct DataSource::State {
     for (const Split source : {split, sibling, Split::train}) {
       if (!section.keys(source).transforms.is_null()) return section.keys(source).transforms;
     }
-    return defaults.transforms;
+    const bool own_default = split != Split::train && !defaults.scoring_transforms.is_null();
+    return own_default ? defaults.scoring_transforms : defaults.transforms;
   }
 
   void add_chains(const ClassFactory& factory, Split split) {
@@ -103,11 +132,11 @@ struct DataSource::State {
   [[nodiscard]] bool is_drawn(Split split) const { return split != Split::test && holdout.val > 0; }
 
   [[nodiscard]] std::vector<std::int32_t> indices(Split split) const {
-    if (is_drawn(split)) {
-      const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
-      return data::members({first, first + outline.sizes[Split::train]}, holdout, split == Split::val);
-    }
-    return count_to(sizes[split]);
+    if (!is_drawn(split)) return count_to(sizes[split]);
+    const std::int64_t count = outline.sizes[Split::train];
+    if (!turns) return data::members(count_to(count), holdout, split == Split::val);
+    const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
+    return data::members({first, first + count}, holdout, split == Split::val);
   }
 
   void arrange_for_training(std::vector<std::int32_t>& order, const StreamOptions& stream) const {
@@ -119,11 +148,15 @@ struct DataSource::State {
     if (!stream.keep_last && (keys.drop_last || left_over == 1)) order.resize(order.size() - left_over);
   }
 
+  const ClassFactory& factory;
   DataOptions options;
+  int fold;
   data::Section section;
   std::unique_ptr<Dataset> dataset;
   data::Outline outline;
   DatasetDefaults defaults;
+  Boundaries boundaries;
+  int folds = 1;
   data::Holdout holdout;
   BySplit<std::int64_t> sizes;
   BySplit<std::int64_t> batch_sizes;
@@ -134,7 +167,9 @@ struct DataSource::State {
 };
 
 DataSource::DataSource(const ClassFactory& factory, const Value& section, const DataOptions& options)
-    : state_(std::make_unique<State>(factory, section, options)) {}
+    : state_(std::make_unique<State>(factory, section, options, 0)) {}
+
+DataSource::DataSource(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 DataSource::~DataSource() = default;
 
@@ -151,16 +186,34 @@ std::int64_t DataSource::batch_size(Split split) const { return state_->batch_si
 bool DataSource::is_random(Split split) const { return state_->chains[split][0].is_random(); }
 
 std::string DataSource::key() const {
-  return checksum(fmt::format("{} {} {}", to_json(state_->section.whole()), state_->options.seed,
-                              state_->options.in_search));
+  return checksum(fmt::format("{} {} {} {}/{}", to_json(state_->section.whole()), state_->options.seed,
+                              state_->options.in_search, state_->fold, state_->folds));
 }
 
 const Value& DataSource::preprocessing() const { return state_->chains[Split::test][0].listed(); }
+
+Value DataSource::input_recipe() const {
+  return Value::Map{{"reader", state_->dataset->reader()}, {"transforms", preprocessing()}};
+}
+
+int DataSource::folds() const { return state_->folds; }
+
+std::unique_ptr<DataSource> DataSource::fold(int index) const {
+  const State& own = *state_;
+  if (index < 0 || index >= own.folds) throw std::logic_error(fmt::format("there is no fold {}", index));
+  std::unique_ptr<DataSource> other(
+      new DataSource(std::make_unique<State>(own.factory, own.section.whole(), own.options, index)));
+  if (own.store) other->open(own.options.cache);
+  return other;
+}
+
 std::string DataSource::fingerprint() const { return state_->opened().fingerprint(); }
 
 void DataSource::open(const std::filesystem::path& cache, int threads) {
+  state_->options.cache = cache;
   if (!state_->store) state_->store.emplace(state_->section, state_->outline, cache, threads);
-  if (!state_->turns && state_->holdout.val > 0) state_->open_turns(cache);
+  if (!state_->turns && state_->holdout.val > 0 && state_->boundaries.starts.empty())
+    state_->open_turns(cache);
 }
 
 std::unique_ptr<BatchStream> DataSource::stream(Split split, const StreamOptions& options) const {

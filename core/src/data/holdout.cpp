@@ -41,11 +41,56 @@ void spread(std::span<std::int32_t> items, std::span<std::int32_t> spare, Rng& r
   std::copy(spare.begin(), out, items.begin());
 }
 
+/// For each of the rising `wishes`, the nearest boundary that leaves one for each of the others.
+std::vector<std::int64_t> nearest_starts(const Boundaries& boundaries, std::int64_t used,
+                                         const std::vector<std::int64_t>& wishes) {
+  auto low = std::ranges::upper_bound(boundaries.starts, 0);
+  const auto end = std::ranges::lower_bound(boundaries.starts, used);
+  if (end - low < std::ssize(wishes)) {
+    throw InputError(fmt::format("the training data has {} {}, too few to divide into {} parts",
+                                 end - low + 1, boundaries.chronological ? "different times" : "groups",
+                                 wishes.size() + 1));
+  }
+  std::vector<std::int64_t> starts;
+  for (const std::int64_t wish : wishes) {
+    const auto high = end - (std::ssize(wishes) - std::ssize(starts) - 1);
+    low = std::ranges::min_element(low, high, {}, [&](std::int64_t start) { return std::abs(start - wish); });
+    starts.push_back(*low++);
+  }
+  return starts;
+}
+
 }  // namespace
 
 Holdout plan_holdout(std::int64_t count, std::int64_t used, double portion) {
   const std::int64_t val = held_out_of(used, portion);
-  return {.reserved = held_out_of(count, portion), .train = used - val, .val = val};
+  return {.end = held_out_of(count, portion), .train = used - val, .val = val};
+}
+
+Holdout plan_fold(std::int64_t count, int fold, int folds) {
+  const std::int64_t first = count * fold / folds;
+  const std::int64_t end = count * (fold + 1) / folds;
+  return {.first = first, .end = end, .train = count - (end - first), .val = end - first};
+}
+
+Holdout plan_holdout(const Boundaries& boundaries, std::int64_t used, double portion) {
+  if (portion >= 1) return {.train = used};
+  const std::int64_t first = nearest_starts(boundaries, used, {used - held_out_of(used, portion)}).front();
+  return {.first = first, .end = used, .train = first, .val = used - first};
+}
+
+Holdout plan_fold(const Boundaries& boundaries, std::int64_t used, int fold, int folds) {
+  // The earliest part has nothing before it to train on.
+  const int parts = boundaries.chronological ? folds + 1 : folds;
+  std::vector<std::int64_t> edges;
+  for (int part = 1; part < parts; ++part) edges.push_back(used * part / parts);
+  edges = nearest_starts(boundaries, used, edges);
+  edges.insert(edges.begin(), 0);
+  edges.push_back(used);
+  const std::int64_t first = edges[parts - 1 - fold];
+  const std::int64_t val = edges[parts - fold] - first;
+  return {
+      .first = first, .end = first + val, .train = boundaries.chronological ? first : used - val, .val = val};
 }
 
 void draw_turns(std::span<const std::int64_t> labels, Rng rng, std::span<std::int32_t> turns) {
@@ -74,7 +119,8 @@ std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Hol
   std::size_t found = 0;
   for (std::int32_t index = 0; found < indices.size() && index < std::ssize(turns); ++index) {
     indices[found] = index;
-    found += static_cast<std::size_t>((turns[index] < holdout.reserved) == held_out);
+    found +=
+        static_cast<std::size_t>((turns[index] >= holdout.first && turns[index] < holdout.end) == held_out);
   }
   return indices;
 }

@@ -4,14 +4,16 @@
 #include <span>
 #include <vector>
 
+#include "vega/dataset.hpp"
 #include "vega/rng.hpp"
 
 namespace vega::data {
 
 /// How the training data is divided. It is known from the settings and the number of samples alone.
 struct Holdout {
-  /// How many of all the samples lie on the validation side, whatever the limit.
-  std::int64_t reserved = 0;
+  /// The turns from `first` up to `end` lie on the validation side, whatever the limit.
+  std::int64_t first = 0;
+  std::int64_t end = 0;
   /// How many of each side are used.
   std::int64_t train = 0;
   std::int64_t val = 0;
@@ -20,6 +22,14 @@ struct Holdout {
 /// `used` of `count` samples are used. Below a `portion` of 1 there must be two, and each side gets one or
 /// more.
 Holdout plan_holdout(std::int64_t count, std::int64_t used, double portion);
+
+/// One of `folds` equal parts of `count` samples.
+Holdout plan_fold(std::int64_t count, int fold, int folds);
+
+/// These two divide the first `used` samples at their boundaries, so a sample's turn is its index. They hold
+/// out the end, as does fold 0. Too few boundaries are an InputError.
+Holdout plan_holdout(const Boundaries& boundaries, std::int64_t used, double portion);
+Holdout plan_fold(const Boundaries& boundaries, std::int64_t used, int fold, int folds);
 
 /// Gives each sample its turn to be held out. The samples whose turn is below any number hold each class in
 /// proportion and are spread evenly through the data, so one order serves every portion and limit.

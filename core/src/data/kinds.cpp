@@ -1,14 +1,17 @@
 // The out-of-line members of the data interfaces.
 
 #include "data/rescale.hpp"
+#include "vega/advisor.hpp"
 #include "vega/data_source.hpp"
-#include "vega/dataset.hpp"
+#include "vega/raw_input.hpp"
 #include "vega/transform.hpp"
 
 namespace vega {
 
 BatchStream::~BatchStream() = default;
+Advisor::~Advisor() = default;
 Dataset::~Dataset() = default;
+SampleReader::~SampleReader() = default;
 Transform::~Transform() = default;
 Augmentation::~Augmentation() = default;
 Rescaling::~Rescaling() = default;

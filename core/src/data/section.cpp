@@ -34,11 +34,18 @@ void LoaderKeys::describe(Schema& s) {
       .above(0)
       .at_most(1);
   s.field("limit", limit, "Use only the first N training samples.").at_least(1);
+  s.field(
+       "folds", folds,
+       "A search scores each trial by cross-validation on this many folds; 1 holds a part out. By default 1, "
+       "or the dataset's own.")
+      .at_least(1)
+      .at_most(100);
   s.field("transforms", transforms, "A list of {type, arguments} that replaces the dataset's own.");
 }
 
-Section::Section(const ClassFactory& factory, const Value& section)
+Section::Section(const ClassFactory& factory, const Value& section, std::uint64_t seed)
     : factory_(factory),
+      seed_(seed),
       section_(section.is_string() ? Value().set("type", section).set_origin(section.origin()) : section),
       spec_(ClassSpec::flat(section_, kDefaultType)),
       info_(factory.get(Dataset::kKind, spec_.type)) {
@@ -97,6 +104,7 @@ void Section::check_training_keys(Split split) const {
   const LoaderKeys& train = keys_[Split::train];
   const LoaderKeys& ours = keys_[split];
   if (!own(split, "limit").is_null() && ours.limit != train.limit) refuse("limit");
+  if (!own(split, "folds").is_null() && ours.folds != train.folds) refuse("folds");
   if (!own(split, "train_portion").is_null() && ours.train_portion != train.train_portion) {
     refuse("train_portion");
   }
@@ -113,9 +121,9 @@ std::vector<std::string> Section::valid_keys(std::string_view prefix) const {
   return names;
 }
 
-std::unique_ptr<Dataset> Section::create_dataset() const {
+std::unique_ptr<Dataset> Section::create_dataset(const std::filesystem::path& cache) const {
   try {
-    return factory_.create<Dataset>(spec_);
+    return factory_.create<Dataset>(spec_, {factory_, seed_, cache});
   } catch (const InputError& error) {
     explain_unknown_key(error.what());
     throw;

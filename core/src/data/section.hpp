@@ -29,6 +29,7 @@ struct LoaderKeys {
   bool drop_last = false;
   std::optional<double> train_portion;
   std::optional<std::int64_t> limit;
+  std::optional<int> folds;
   Value transforms;
 
   void describe(Schema& s);
@@ -37,12 +38,12 @@ struct LoaderKeys {
 /// A `dataset` section, divided into what the dataset's class takes and what DataSource does.
 class Section {
  public:
-  Section(const ClassFactory& factory, const Value& section);
+  Section(const ClassFactory& factory, const Value& section, std::uint64_t seed);
 
   [[nodiscard]] const Value& whole() const { return section_; }
   [[nodiscard]] const ClassInfo& info() const { return info_; }
   [[nodiscard]] const Value& params() const { return spec_.params; }
-  [[nodiscard]] std::unique_ptr<Dataset> create_dataset() const;
+  [[nodiscard]] std::unique_ptr<Dataset> create_dataset(const std::filesystem::path& cache = {}) const;
 
   /// A split's keys, laid over the common ones.
   [[nodiscard]] const LoaderKeys& keys(Split split) const { return keys_[split]; }
@@ -60,6 +61,7 @@ class Section {
   [[nodiscard]] std::vector<std::string> valid_keys(std::string_view prefix) const;
 
   const ClassFactory& factory_;
+  std::uint64_t seed_;
   Value section_;
   ClassSpec spec_;
   const ClassInfo& info_;

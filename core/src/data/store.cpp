@@ -44,7 +44,7 @@ std::string describe(const Outline& outline) {
 }  // namespace
 
 Outline::Outline(const Section& section, const Dataset& dataset)
-    : signature(dataset.signature()), files(dataset.files()) {
+    : signature(dataset.signature()), files(dataset.files()), variant(dataset.variant()) {
   const auto require = [&](bool holds, const std::string& rule) {
     if (!holds)
       throw InputError(section.origin_of("data_path"), "{} must have {}", section.info().name, rule);
@@ -76,17 +76,18 @@ Store::Store(const Section& section, const Outline& outline, const fs::path& cac
 
   const std::string layout = describe(outline);
   // The library's code determines the samples as much as the files do.
-  std::string key = section.info().name + to_json(section.params()) + layout + stamp(section.info().library);
+  std::string key = section.info().name + to_json(section.params()) + layout + outline.variant +
+                    stamp(section.info().library);
   for (const fs::path& file : outline.files) key += stamp(file);
   file_.emplace(cache, key, size,
-                [&](auto content) { decode(section, outline, content, usable_threads(threads)); });
+                [&](auto content) { decode(section, outline, cache, content, usable_threads(threads)); });
   fingerprint_ = checksum(layout + file_->content_checksum());
 }
 
-void Store::decode(const Section& section, const Outline& outline, std::span<std::byte> content,
-                   int threads) const {
+void Store::decode(const Section& section, const Outline& outline, const fs::path& cache,
+                   std::span<std::byte> content, int threads) const {
   // An object of its own, so that what it loads is freed at the end.
-  const std::unique_ptr<Dataset> dataset = section.create_dataset();
+  const std::unique_ptr<Dataset> dataset = section.create_dataset(cache);
   if (describe(Outline(section, *dataset)) != describe(outline)) {
     throw InputError(section.origin_of("data_path"), "the data changed while it was being opened");
   }

@@ -27,6 +27,7 @@ struct Outline {
   Signature signature;
   BySplit<std::int64_t> sizes;
   std::vector<std::filesystem::path> files;
+  std::string variant;
 };
 
 /// A dataset's samples, decoded once into the cache.
@@ -39,8 +40,8 @@ class Store {
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
 
  private:
-  void decode(const Section& section, const Outline& outline, std::span<std::byte> content,
-              int threads) const;
+  void decode(const Section& section, const Outline& outline, const std::filesystem::path& cache,
+              std::span<std::byte> content, int threads) const;
 
   std::vector<std::size_t> strides_;
   BySplit<std::vector<std::size_t>> offsets_;

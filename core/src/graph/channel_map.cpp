@@ -103,6 +103,8 @@ class Tracer {
     const auto input = [&]() -> const Channels& { return map_.units[node.inputs.front()]; };
     return std::visit(Overloaded{
                           [&](const op::Input&) { return Channels(width, kFixed); },
+                          [&](const op::Embedding&) { return Channels(width, kFixed); },
+                          [&](const op::Affine&) { return input(); },
                           [&](const op::Linear&) { return fresh(width); },
                           [&](const op::Conv& conv) {
                             if (is_depthwise(graph_, id)) return spread(input(), width);

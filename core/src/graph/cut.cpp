@@ -147,7 +147,8 @@ Model cut(const Model& model, const ChannelMap& map, const UnitCounts& counts) {
         // All groups keep the same positions, so the first stands for them.
         columns = std::span(picks[node.inputs[0]]).first(spec.shape[1]);
       }
-      const bool whole = std::holds_alternative<op::Custom>(node.op);
+      const bool whole =
+          std::holds_alternative<op::Custom>(node.op) || std::holds_alternative<op::Embedding>(node.op);
       result.weights.emplace(spec.name, whole ? old : gather(old, spec.shape, picks[id], columns));
     }
   }

@@ -30,7 +30,16 @@ Network::~Network() = default;
 SimpleNetwork::~SimpleNetwork() = default;
 
 NodeIds SimpleNetwork::build(const Scope& scope, const NodeIds& inputs) const {
-  return {build_one(scope, only_input(inputs))};
+  const bool has_categories = std::ranges::any_of(inputs, [&](NodeId id) { return scope.codes(id) > 0; });
+  return {build_one(scope, has_categories ? table_features(scope, inputs) : only_input(inputs))};
+}
+
+NodeId table_features(const Scope& scope, const NodeIds& inputs, std::int64_t width) {
+  NodeIds parts = inputs;
+  for (NodeId& part : parts) {
+    if (scope.codes(part) > 0) part = scope.add("embedding", op::Embedding{scope.codes(part), width}, part);
+  }
+  return parts.size() == 1 ? parts.front() : scope.add("features", op::Concat{}, parts);
 }
 
 NodeId only_input(const NodeIds& inputs) {

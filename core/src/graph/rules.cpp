@@ -191,6 +191,22 @@ Inferred rule(const op::Zero& zero, const Shapes& inputs) {
   return {slide(image(inputs), {1, 1}, {zero.stride, zero.stride}, {0, 0}, {1, 1})};
 }
 
+Inferred rule(const op::Embedding& embedding, const Shapes& inputs) {
+  require(only(inputs).size() == 1, "takes a flat list of codes, got {}", to_string(inputs.front()));
+  check_size("codes", embedding.codes);
+  check_size("width", embedding.width);
+  return {{inputs.front()[0] * embedding.width}, {{"weight", {embedding.codes, embedding.width}}}};
+}
+
+Inferred rule(const op::Affine& affine, const Shapes& inputs) {
+  check_size("rows", affine.rows);
+  const Shape& input = only(inputs);
+  const Shape output{input[0], affine.rows, 1};
+  require(input.size() == 1 || input == output, "takes flat features or {}, got {}", to_string(output),
+          to_string(input));
+  return {output, {{"weight", {input[0], affine.rows}}, {"bias", {input[0], affine.rows}}}};
+}
+
 Inferred rule(const op::Custom& custom, const Shapes& inputs) {
   if (!custom.operation) throw std::logic_error("the operation " + custom.type + " has not been created");
   const Operation& operation = *custom.operation;

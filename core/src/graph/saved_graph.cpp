@@ -18,12 +18,13 @@ using Names = std::vector<std::string>;
 
 /// In the order of `Primitive`'s alternatives.
 const Names kOpNames = {
-    "Input",      "Conv",    "Linear",  "BatchNorm", "GroupNorm", "Pool", "AdaptiveAvgPool",
-    "Activation", "Softmax", "Dropout", "Reshape",   "Add",       "Mul",  "Concat",
-    "Zero",       "Custom"};
+    "Input",      "Conv",      "Linear",  "BatchNorm", "GroupNorm", "Pool", "AdaptiveAvgPool",
+    "Activation", "Softmax",   "Dropout", "Reshape",   "Add",       "Mul",  "Concat",
+    "Zero",       "Embedding", "Affine",  "Custom"};
 
 Names names_of(DType /*tag*/) { return {"u8", "f32", "i64"}; }
 Names names_of(op::Init /*tag*/) { return {"standard", "kaiming_fan_out", "small_normal"}; }
+Names names_of(op::Affine::Start /*tag*/) { return {"ones", "signs", "ramps"}; }
 Names names_of(op::Pool::Kind /*tag*/) { return {"max", "average"}; }
 Names names_of(op::Activation::Kind /*tag*/) {
   return {"relu", "relu6", "leaky_relu", "hswish", "hsigmoid", "sigmoid", "tanh", "silu"};
@@ -92,7 +93,10 @@ void declare(Schema& s, op::Pool& op) {
   declare_window(s, op);
   s.field("count_include_pad", op.count_include_pad, {});
 }
-void declare(Schema& s, op::AdaptiveAvgPool& op) { s.field("size", op.size, {}); }
+void declare(Schema& s, op::AdaptiveAvgPool& op) {
+  s.field("size", op.size, {});
+  s.field("of_members", op.of_members, {});
+}
 void declare(Schema& s, op::Activation& op) {
   s.field("kind", op.kind, {});
   if (op.kind == op::Activation::Kind::leaky_relu) s.field("negative_slope", op.negative_slope, {});
@@ -100,6 +104,14 @@ void declare(Schema& s, op::Activation& op) {
 void declare(Schema& s, op::Dropout& op) { s.field("probability", op.probability, {}); }
 void declare(Schema& s, op::Reshape& op) { s.field("shape", op.shape, {}); }
 void declare(Schema& s, op::Zero& op) { s.field("stride", op.stride, {}); }
+void declare(Schema& s, op::Embedding& op) {
+  s.field("codes", op.codes, {});
+  s.field("width", op.width, {});
+}
+void declare(Schema& s, op::Affine& op) {
+  s.field("rows", op.rows, {});
+  s.field("start", op.start, {});
+}
 void declare(Schema& s, op::Custom& op) {
   s.field("type", op.type, {});
   s.field("params", op.params, {});

@@ -152,6 +152,11 @@ const Origin& Scope::origin_of(std::string_view parameter) const {
 Shape Scope::shape(NodeId node) const { return state_->graph.node(node).shape; }
 const Signature& Scope::signature() const { return state_->signature; }
 
+std::int64_t Scope::codes(NodeId node) const {
+  // The inputs are the first nodes.
+  return node < std::ssize(signature().inputs) ? signature().inputs[node].codes : 0;
+}
+
 std::int64_t Scope::output_width(std::optional<std::int64_t> given, std::string_view parameter) const {
   if (given) {
     state_->given_width = *given;

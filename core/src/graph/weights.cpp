@@ -28,6 +28,28 @@ void draw(const Node& node, op::Init init, std::size_t index, std::span<float> v
   }
 }
 
+/// The weight (`index` 0) or the bias.
+void draw(const op::Affine& affine, std::size_t index, std::span<float> values, Rng& rng) {
+  // A hard sigmoid rises over 6 units.
+  constexpr double kRise = 6;
+  constexpr double kRange = 5;
+  const auto rows = static_cast<double>(affine.rows);
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    if (affine.start == op::Affine::Start::ramps) {
+      const double steps_from_middle = static_cast<double>(i % affine.rows) - ((rows - 1) / 2);
+      values[i] = static_cast<float>(index == 0 ? kRise * rows / kRange : -kRise * steps_from_middle);
+    } else if (index == 0) {
+      values[i] = affine.start == op::Affine::Start::signs && rng.chance(0.5) ? -1 : 1;
+    }
+  }
+}
+
+/// Short vectors, so that a rare category says little until it has been learnt.
+void draw_embedding(std::span<float> values, Rng& rng) {
+  constexpr double kDeviation = 0.1;
+  for (float& value : values) value = static_cast<float>(kDeviation * rng.normal());
+}
+
 Tensor initial_weight(const Node& node, std::size_t index, Rng rng) {
   const WeightSpec& spec = node.weights[index];
   Tensor tensor(DType::f32, spec.shape);
@@ -35,6 +57,8 @@ Tensor initial_weight(const Node& node, std::size_t index, Rng rng) {
   std::visit(Overloaded{
                  [&](const op::Conv& conv) { draw(node, conv.init, index, values, rng); },
                  [&](const op::Linear& linear) { draw(node, linear.init, index, values, rng); },
+                 [&](const op::Embedding& /*embedding*/) { draw_embedding(values, rng); },
+                 [&](const op::Affine& affine) { draw(affine, index, values, rng); },
                  [&](const op::Custom& custom) { custom.operation->initialize(index, tensor, rng); },
                  [&](const auto& /*normalization*/) {
                    const bool scales = spec.name.ends_with("weight") || spec.name.ends_with("running_var");

@@ -109,6 +109,13 @@ class Interpreter {
     });
   }
 
+  Backward operator()(const op::Affine& op) const {
+    return sum_of_terms([=, *this](Index to, Index n, Index c, Index y, Index, const auto& add) {
+      add({to, x_, in_.at(n, c, y % in_.height, 0), at_.weights[0], c * op.rows + y});
+      add({to, at_.weights[1], c * op.rows + y});
+    });
+  }
+
   Backward operator()(const op::Concat& /*op*/) const {
     return sum_of_terms([*this](Index to, Index n, Index c, Index y, Index x, const auto& add) {
       std::size_t part = 0;
@@ -174,6 +181,9 @@ class Interpreter {
   }
 
   Backward operator()(const op::Input& /*op*/) const { throw std::logic_error("an input is given"); }
+  Backward operator()(const op::Embedding& /*op*/) const {
+    throw std::logic_error("the reference takes floats");
+  }
   Backward operator()(const op::Custom& /*op*/) const {
     throw std::logic_error("no reference for a custom operation");
   }

@@ -227,6 +227,19 @@ void grow(Chain& chain, Rng& rng) {
   }
 }
 
+TEST(NativeEngine, ScalesAndShiftsEachRow) {
+  for_seeds(12, [](Rng& rng, const Comparison& comparison) {
+    const op::Affine affine{.rows = rng.between(1, 9)};
+    Chain chain({rng.between(1, 40)});
+    if (rng.chance(0.7)) chain.add(op::Linear{rng.between(1, 40)});
+    chain.add(affine);
+    chain.add(any_activation(rng));
+    chain.add(affine);
+    chain.add(square(rng.between(1, 20), 1));
+    expect_like_reference(chain.graph, comparison);
+  });
+}
+
 TEST(NativeEngine, RunsGeneratedGraphs) {
   for_seeds(60, [](Rng& rng, Comparison comparison) {
     Chain chain({rng.between(2, 20), rng.between(2, 6), rng.between(2, 6)});
