@@ -34,5 +34,5 @@ dependencies:
   - libvips
   - libonnx
   - onnxruntime-cpp
-  - pkg-config  # finds libvips
+  - glib  # the headers that libvips includes
   - plotly  # only for plotly.min.js, which reports embed
