@@ -11,7 +11,11 @@ std::vector<Shape> input_shapes(const Graph& graph, const Primitive& op, const s
     if (id < 0 || id >= std::ssize(graph.nodes()))
       throw InputError("has an input that does not come before it");
     const auto* input = std::get_if<op::Input>(&graph.node(id).op);
-    if (input != nullptr && input->dtype != DType::f32 && !std::holds_alternative<op::Custom>(op)) {
+    const DType dtype = input != nullptr ? input->dtype : DType::f32;
+    if (std::holds_alternative<op::Embedding>(op)) {
+      if (dtype != DType::i64)
+        throw InputError(fmt::format("takes the codes of categories, which '{}' lacks", graph.node(id).name));
+    } else if (dtype != DType::f32 && !std::holds_alternative<op::Custom>(op)) {
       throw InputError(fmt::format("takes real numbers, but '{}' holds integers", graph.node(id).name));
     }
     shapes.push_back(graph.node(id).shape);
