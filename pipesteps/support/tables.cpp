@@ -6,19 +6,12 @@
 #include <cmath>
 #include <set>
 
+#include "vega/csv.hpp"
+
 namespace vega::steps {
 namespace {
 
-std::string cell(const Value& value) {
-  if (value.is_null()) return {};
-  std::string text = format_as(value);
-  // A spreadsheet would run text that starts like a formula.
-  if (value.is_string() && text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
-}
+std::string cell(const Value& value) { return value.is_null() ? "" : csv_cell(format_as(value)); }
 
 std::string line(const Value::List& values) {
   std::vector<std::string> cells(values.size());
@@ -60,8 +53,11 @@ std::string trials_csv(const StepState& step) {
     }
   }
   Value::List header = {"trial", "status", "epochs", "seconds"};
-  header.insert(header.end(), names.begin(), names.end());
   header.insert(header.end(), keys.begin(), keys.end());
+  Value::List metric_columns;
+  for (const std::string& name : names)
+    metric_columns.emplace_back(std::ranges::count(header, Value(name)) > 0 ? "metric_" + name : name);
+  header.insert(header.end() - std::ssize(keys), metric_columns.begin(), metric_columns.end());
   std::string text = line(header);
   for (const auto& [id, trial] : step.trials) {
     Value::List row = {id, trial.status_name(), trial.epoch - trial.inherited,

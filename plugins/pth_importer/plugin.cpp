@@ -9,7 +9,9 @@ namespace {
 class PthReader final : public WeightsReader {
  public:
   [[nodiscard]] bool recognises(std::string_view content) const override { return is_pth(content); }
-  [[nodiscard]] Weights read(std::string_view content) const override { return read_pth(content); }
+  [[nodiscard]] Weights read(std::string_view content, const std::filesystem::path& /*file*/) const override {
+    return read_pth(content);
+  }
 };
 
 }  // namespace

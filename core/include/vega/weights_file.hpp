@@ -25,7 +25,7 @@ class WeightsReader : public Component {
   /// Judges by the first bytes, so that a file's name does not matter.
   [[nodiscard]] virtual bool recognises(std::string_view content) const = 0;
   /// Throws an InputError, to which the file's name is added.
-  [[nodiscard]] virtual Weights read(std::string_view content) const = 0;
+  [[nodiscard]] virtual Weights read(std::string_view content, const std::filesystem::path& file) const = 0;
 };
 
 /// A safetensors file, or one that a registered WeightsReader knows. Any other is an InputError that names

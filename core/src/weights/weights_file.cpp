@@ -25,7 +25,7 @@ Weights read_weights(const ClassFactory& factory, const std::filesystem::path& f
     const auto reader = factory.create<WeightsReader>(ClassSpec::flat(info->name));
     if (!reader->recognises(mapped.text())) continue;
     try {
-      return reader->read(mapped.text());
+      return reader->read(mapped.text(), file);
     } catch (const InputError& error) {
       throw InputError(origin, "{}", error.what());
     }

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "vega/model.hpp"
+
+namespace vega {
+
+/// Reads a whole model, structure and weights, from another program's format.
+class Importer : public Component {
+ public:
+  static constexpr std::string_view kKind = "importer";
+  ~Importer() override;
+
+  /// Whatever is wrong or not supported is an InputError that names it and the file.
+  [[nodiscard]] virtual Model read(const std::filesystem::path& file) const = 0;
+};
+
+}  // namespace vega

@@ -1,0 +1,2 @@
+vega_add_builtin(native_backend native_backend.cpp)
+add_dependencies(native_backend native_engine)
