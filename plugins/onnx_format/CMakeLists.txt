@@ -1,0 +1,11 @@
+find_package(Protobuf CONFIG QUIET)
+if(Protobuf_FOUND)
+  find_package(ONNX CONFIG QUIET)
+endif()
+if(NOT ONNX_FOUND)
+  message(STATUS "ONNX was not found; its exporter and importer are left out")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+vega_add_builtin(onnx_format ${sources} LINK ONNX::onnx_proto protobuf::libprotobuf)
