@@ -23,6 +23,15 @@ class DataFolder {
                                           const std::vector<std::string>& names) const;
   /// For a constructor: throws `message` against the key.
   [[noreturn]] void refuse(const std::string& message) const;
+  /// For a constructor: does `action`, and turns its InputError against the key.
+  template <class Action>
+  auto blame(const Action& action) const {
+    try {
+      return action();
+    } catch (const InputError& error) {
+      refuse(error.what());
+    }
+  }
 
  private:
   std::filesystem::path root_;

@@ -20,7 +20,7 @@ inline Value normalized(Value augmentation, const std::vector<double>& mean,
 /// `label`, which is that of a record of `file`, counted from 0.
 inline std::int64_t checked_label(std::int64_t label, std::int64_t classes, const std::filesystem::path& file,
                                   std::int64_t record) {
-  if (label < classes) return label;
+  if (label >= 0 && label < classes) return label;
   throw InputError(Origin{file.string()}, "record {} has the label {}, outside 0 to {}", record + 1, label,
                    classes - 1);
 }

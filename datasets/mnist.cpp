@@ -4,6 +4,7 @@
 #include "datasets/datasets.hpp"
 #include "datasets/idx_file.hpp"
 #include "datasets/labelled_images.hpp"
+#include "datasets/record_reader.hpp"
 #include "vega/dataset.hpp"
 
 namespace vega::datasets {
@@ -18,19 +19,19 @@ Places places_for(const std::string& torchvision_name, const std::string& vega_n
   return {"", torchvision_name + "/raw", vega_name + "/raw", "raw"};
 }
 
-IdxFile open_idx(const DataFolder& folder, const Places& places, const std::string& stem, int dimensions) {
+std::vector<std::string> names_for(const std::string& stem, int dimensions) {
   std::vector<std::string> names;
   // Some unpackers and mirrors write a dot for the dash.
   for (const char joint : {'-', '.'}) {
     for (const char* ending : {"", ".gz"})
       names.push_back(fmt::format("{}{}idx{}-ubyte{}", stem, joint, dimensions, ending));
   }
-  const std::filesystem::path file = folder.get(places, names);
-  try {
-    return {file, dimensions};
-  } catch (const InputError& error) {
-    folder.refuse(error.what());
-  }
+  return names;
+}
+
+IdxFile open_idx(const DataFolder& folder, const Places& places, const std::string& stem, int dimensions) {
+  const std::filesystem::path file = folder.get(places, names_for(stem, dimensions));
+  return folder.blame([&] { return IdxFile(file, dimensions); });
 }
 
 /// The images and labels of one split.
@@ -57,6 +58,7 @@ class IdxDataset : public Dataset {
   IdxDataset(const Params& params, const Places& places, std::vector<std::string> names)
       : train_(params.folder(Split::train), places, "train"),
         test_(params.folder(Split::test), places, "t10k"),
+        places_(places),
         names_(std::move(names)) {
     if (train_.image_shape() == test_.image_shape()) return;
     params.folder(Split::test)
@@ -73,6 +75,9 @@ class IdxDataset : public Dataset {
   }
   [[nodiscard]] std::vector<std::filesystem::path> files() const override {
     return {train_.images.path(), train_.labels.path(), test_.images.path(), test_.labels.path()};
+  }
+  [[nodiscard]] Value reader() const override {
+    return record_reader("idx", train_.image_shape(), places_, names_for("t10k-images", 3));
   }
 
   void load() override {
@@ -103,6 +108,7 @@ class IdxDataset : public Dataset {
 
   IdxPair train_;
   IdxPair test_;
+  Places places_;
   std::vector<std::string> names_;
 };
 

@@ -233,11 +233,47 @@ class RandomAffine final : public Warp {
   Interval shear_y_;
 };
 
+/// One of Vega's: it goes by a fixed amount, in a random direction, as Pillow does it.
+template <Sampling Move(double signed_level, Point middle)>
+class LevelledWarp final : public Augmentation {
+ public:
+  using Params = Level;
+  explicit LevelledWarp(Level level) : level_(level.level) {}
+
+  void apply(const ImageIn& in, const ImageOut& out, Rng& rng) const override {
+    warp_nearest(in, out, Move(rng.chance(0.5) ? level_ : -level_, {in.width / 2.0, in.height / 2.0}),
+                 Fill());
+  }
+
+ private:
+  double level_;
+};
+
+constexpr Linear kUnchanged{{1, 0}, {0, 1}};
+constexpr double kShearPerLevel = 0.03;
+
+Sampling rotate(double level, Point middle) {
+  return {Linear::rotation(std::trunc(3 * level)), middle, middle};
+}
+Sampling shear_x(double level, Point /*middle*/) { return {{{1, 0}, {kShearPerLevel * level, 1}}, {}, {}}; }
+Sampling shear_y(double level, Point /*middle*/) { return {{{1, kShearPerLevel * level}, {0, 1}}, {}, {}}; }
+Sampling translate_x(double level, Point /*middle*/) { return {kUnchanged, {}, {std::trunc(level), 0}}; }
+Sampling translate_y(double level, Point /*middle*/) { return {kUnchanged, {}, {0, std::trunc(level)}}; }
+
 }  // namespace
 
 void add_affine_transforms(Registry& registry) {
   registry.add<Transform, RandomAffine>("RandomAffine", "Turns, moves, scales and shears at random.");
   registry.add<Transform, RandomRotation>("RandomRotation", "Turns by a random angle.");
+  registry.add<Transform, LevelledWarp<rotate>>("Rotate", "Turns by 3 degrees for each level, either way.");
+  registry.add<Transform, LevelledWarp<shear_x>>("Shear_X",
+                                                 "Shears along x by 0.03 for each level, either way.");
+  registry.add<Transform, LevelledWarp<shear_y>>("Shear_Y",
+                                                 "Shears along y by 0.03 for each level, either way.");
+  registry.add<Transform, LevelledWarp<translate_x>>("Translate_X",
+                                                     "Moves a pixel for each level, left or right.");
+  registry.add<Transform, LevelledWarp<translate_y>>("Translate_Y",
+                                                     "Moves a pixel for each level, up or down.");
 }
 
 }  // namespace vega::datasets

@@ -37,6 +37,18 @@ Interval interval_from(std::string_view key, const std::vector<double>& ends);
 /// From [low, high], or from one number: that far on both sides of `centre`.
 Interval interval_around(double centre, std::string_view key, const std::vector<double>& ends);
 
+/// The strength of one of Vega's own transforms.
+struct Level {
+  static constexpr double kHighest = 10;
+  double level = 0;
+
+  void describe(Schema& s) {
+    s.field("level", level, "The strength.").required().at_least(0).at_most(kHighest);
+  }
+  /// Runs from 0 up to `most`.
+  [[nodiscard]] double scaled(double most) const { return level * most / kHighest; }
+};
+
 enum class Interpolation : std::uint8_t { nearest, nearest_exact, bilinear, bicubic };
 
 /// From a name, or from Pillow's number.

@@ -188,22 +188,26 @@ class Resize final : public Transform {
  public:
   struct Params : FilterParams {
     std::optional<int> max_size;
+    bool enlarge = true;
 
     void describe(Schema& s) {
       describe_size(s, size, "The shorter side, or [height, width].");
       describe_filter(s);
       s.field("max_size", max_size, "With a single size: the most for the longer side.").at_least(1);
+      s.field("enlarge", enlarge, "With a single size: false leaves a smaller image as it is.");
     }
   };
 
   explicit Resize(const Params& params)
       : size_(size_from(params.size)),
         keeps_aspect_(params.size.size() == 1),
+        enlarges_(params.enlarge),
         max_size_(params.max_size),
         resample_(params) {
     if (max_size_ && (!keeps_aspect_ || *max_size_ <= size_.height)) {
       throw ParameterError("max_size", "this needs a single number as 'size', and must be above it");
     }
+    if (!enlarges_ && !keeps_aspect_) throw ParameterError("enlarge", "this needs a single number as 'size'");
   }
 
   [[nodiscard]] ImageFormat output(const ImageFormat& input) const override {
@@ -214,6 +218,7 @@ class Resize final : public Transform {
       shorter = *max_size_ * shorter / longer;
       longer = *max_size_;
     }
+    if (!enlarges_ && shorter >= std::min(input.height, input.width)) return input;
     if (longer > kLongestSide)
       throw InputError(Origin{}, "a side would be longer than {} pixels", kLongestSide);
     Size size{static_cast<int>(shorter), static_cast<int>(longer)};
@@ -228,6 +233,7 @@ class Resize final : public Transform {
  private:
   Size size_;
   bool keeps_aspect_;
+  bool enlarges_;
   std::optional<int> max_size_;
   Resampler resample_;
 };
@@ -265,6 +271,15 @@ class RandomResizedCrop final : public Transform {
                                         {"size", Value::List{size_.height, size_.width}},
                                         {"interpolation", params_.interpolation},
                                         {"antialias", params_.antialias}});
+  }
+
+  /// From this size up, even the smallest window has a pixel for each of the result's.
+  [[nodiscard]] Value reduction() const override {
+    const double stretch = std::max(ratio_.high, 1 / ratio_.low);
+    const double side = std::ceil(std::max(size_.height, size_.width) * std::sqrt(stretch / area_.low));
+    if (!(side <= kLongestSide)) return {};
+    return Value::Map{
+        {"type", "Resize"}, {"size", side}, {"enlarge", false}, {"interpolation", params_.interpolation}};
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tests/core/data/passes.hpp"
+#include "tests/datasets/raw_pass.hpp"
 #include "vega/files.hpp"
 
 namespace vega::test {
@@ -159,9 +159,47 @@ TEST_F(Readers, Cifar100TakesTheFineLabel) {
   EXPECT_EQ(read_pass(data, Split::test), Pass());
 }
 
+TEST_F(Readers, CifarTakesAnyNumberOfBatches) {
+  write_cifar("test_batch.bin", {9});
+  std::vector<double> labels;
+  for (int batch = 1; batch <= 11; ++batch) {
+    write_cifar(fmt::format("data_batch_{}.bin", batch), {batch % 10});
+    labels.push_back(batch % 10);
+    EXPECT_EQ(read_pass(OpenSource(section("Cifar10")), Split::train).targets, labels);
+  }
+}
+
+TEST_F(Readers, CifarReadsThePythonEdition) {
+  const std::string batch = read_file(source_folder() / "tests/plugins/parsers/samples/protocol_2.cifar");
+  for (const char* name :
+       {"cifar-10-batches-py/data_batch_1", "cifar-10-batches-py/data_batch_2",
+        "cifar-10-batches-py/test_batch", "cifar-100-python/train", "cifar-100-python/test"})
+    write_file(folder / name, batch);
+  std::string names = "\x80\2}U\13label_names](";
+  for (char letter = 'a'; letter <= 'j'; ++letter) names += std::string("U\1") + letter;
+  write_file(folder / "cifar-10-batches-py/batches.meta", names + "es.");
+  const OpenSource data(section("Cifar10"));
+  EXPECT_THAT(read_pass(data, Split::train).targets, ElementsAre(7, 7));
+  EXPECT_EQ(data.signature().labels.at(7), "h");
+  EXPECT_THAT(read_pass(OpenSource(section("Cifar100")), Split::test).targets, ElementsAre(7));
+}
+
+TEST_F(Readers, NewInputIsPreparedAsTheTestSplitWas) {
+  write_cifar10("cifar-10-batches-bin");
+  write_mnist("raw", ".gz");
+  for (const auto& [type, file] : {std::pair("Cifar10", "cifar-10-batches-bin/test_batch.bin"),
+                                   std::pair("Mnist", "raw/t10k-images-idx3-ubyte.gz")}) {
+    const OpenSource data(
+        fmt::format("{{type: {}, common: {{data_path: {}}}}}", type, folder.path().string()));
+    for (const fs::path& path : {folder / file, folder.path()})
+      EXPECT_EQ(read_raw(data, path), read_pass(data, Split::test).inputs) << path;
+  }
+  write_file(folder / "other", idx({1, 28, 28}, 1));
+  EXPECT_THAT(input_error([&] { read_raw(OpenSource(section("Mnist")), folder / "other"); }),
+              HasSubstr("its images are 1x28x28, but the model was trained on 1x20x30"));
+}
+
 TEST_F(Readers, CifarFaultsPointAtTheDataPath) {
-  write_file(folder / "cifar-10-batches-py/data_batch_1", "");
-  EXPECT_THAT(error("Cifar10"), AllOf(HasSubstr(kAtDataPath), HasSubstr("Python edition")));
   write_cifar10();
   fs::resize_file(folder / "test_batch.bin", 5000);
   EXPECT_THAT(error("Cifar10"),

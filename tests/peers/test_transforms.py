@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageOps
 from safetensors.torch import load_file
 from torchvision import datasets, transforms
 
@@ -57,9 +57,15 @@ class Images:
                 struct.pack(">2I", 0x801, count) + bytes(count)
             )
 
-    def both(self, steps):
+    def ours(self, steps):
         common = {"data_path": str(self.folder), "transforms": steps, "batch_size": len(self.pixels)}
-        ours, _ = dump({"type": self.type, "common": common, "test": {"transforms": steps}}, self.folder)
+        return dump({"type": self.type, "common": common, "test": {"transforms": steps}}, self.folder)[0]
+
+    def by_pillow(self, change):
+        return torch.stack([transforms.ToTensor()(change(Image.fromarray(image))) for image in self.pixels])
+
+    def both(self, steps):
+        ours = self.ours(steps)
         compose = transforms.Compose([torchvision_step(entry) for entry in steps])
         torch.manual_seed(0)
         theirs = torch.stack([compose(Image.fromarray(image)) for image in self.pixels])
@@ -181,6 +187,49 @@ def test_random_transforms_have_the_same_mean_and_spread(tmp_path, entry):
     # The standard error of each difference is below 0.01.
     torch.testing.assert_close(ours.mean(0), theirs.mean(0), atol=0.04, rtol=0)
     torch.testing.assert_close(ours.std(0), theirs.std(0), atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("level", [0, 3, 10])
+def test_vegas_colour_transforms_are_pillows(images, level):
+    def enhanced(name):
+        return lambda image: getattr(ImageEnhance, name)(image).enhance(0.1 + 0.18 * level)
+
+    changes = {name: enhanced(name) for name in ("Color", "Contrast", "Brightness", "Sharpness")}
+    changes["Posterize"] = lambda image: ImageOps.posterize(image, 4 - int(0.4 * level))
+    changes["Solarize"] = lambda image: ImageOps.solarize(image, 256 - int(25.6 * level))
+    for name, change in changes.items():
+        ours = images.ours([step(name, level=level)])
+        torch.testing.assert_close(ours, images.by_pillow(change), atol=1e-6, rtol=0, msg=name)
+
+
+def test_transforms_by_histogram_are_pillows(images):
+    dull = step("Contrast", level=2)
+    for name, change in {
+        "Invert": ImageOps.invert,
+        "Equalize": ImageOps.equalize,
+        "AutoContrast": ImageOps.autocontrast,
+        "Grayscale": ImageOps.grayscale,
+    }.items():
+        theirs = images.by_pillow(lambda image, f=change: f(ImageEnhance.Contrast(image).enhance(0.46)))
+        torch.testing.assert_close(images.ours([dull, step(name)]), theirs, atol=1e-6, rtol=0, msg=name)
+
+
+@pytest.mark.parametrize(
+    "name, change",
+    [
+        ("Rotate", lambda image, x: image.rotate(3 * x)),
+        ("Shear_X", lambda image, x: image.transform(image.size, Image.AFFINE, (1, 0.03 * x, 0, 0, 1, 0))),
+        ("Shear_Y", lambda image, x: image.transform(image.size, Image.AFFINE, (1, 0, 0, 0.03 * x, 1, 0))),
+        ("Translate_X", lambda image, x: image.transform(image.size, Image.AFFINE, (1, 0, x, 0, 1, 0))),
+        ("Translate_Y", lambda image, x: image.transform(image.size, Image.AFFINE, (1, 0, 0, 0, 1, x))),
+    ],
+)
+def test_vegas_warps_are_pillows_either_way(tmp_path, name, change):
+    images = Images(tmp_path, (21, 30), count=16)
+    ours = images.ours([step(name, level=7)])
+    ways = torch.stack([images.by_pillow(lambda image, x=x: change(image, x)) for x in (7, -7)])
+    fits = ((ways - ours).abs() > 1e-6).float().mean((2, 3, 4)) < 0.01
+    assert fits.any(0).all() and fits.any(1).all()
 
 
 def test_the_shipped_sample_reads_as_in_torchvision(tmp_path):

@@ -60,6 +60,9 @@ class Transform : public Component {
   /// For a random transform, the list of transforms that stands in for it in validation and test.
   /// Every transform that draws from `rng` must have one, if only an empty one.
   [[nodiscard]] virtual std::optional<Value> stand_in(const ImageFormat& /*input*/) const { return {}; }
+  /// For a random transform that shrinks: a fixed one that may go before it at no loss of detail, so that
+  /// large photos take less room in the cache.
+  [[nodiscard]] virtual Value reduction() const { return {}; }
 };
 
 /// A random transform that validation and test leave out.

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
 #include "base/descriptor.hpp"
 #include "vega/error.hpp"
@@ -15,10 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A file is this line, the checksum of the content, padding, and the content. The number must rise when
-// the layout of any content changes, or the way in which it is drawn.
-constexpr std::string_view kVersionLine = "vega cache 1\n";
+// A file is this line, the checksum of the content, the length of the file, padding, the content and the
+// tail. The number must rise when the layout of any content changes, or the way in which it is drawn.
+constexpr std::string_view kVersionLine = "vega cache 2\n";
 constexpr std::size_t kChecksumSize = 16;
+constexpr std::size_t kLengthStart = kVersionLine.size() + kChecksumSize;
 constexpr std::size_t kHeaderSize = 64;
 
 /// Holds until the descriptor is closed or the process ends.
@@ -30,8 +32,28 @@ Descriptor lock(const fs::path& file) {
   return opened;
 }
 
-void write_filled(const fs::path& file, std::size_t size, const CacheFile::Fill& fill) {
-  const std::size_t total = kHeaderSize + size;
+}  // namespace
+
+std::optional<std::int64_t> CacheFile::Tail::append(std::span<const std::byte> piece) {
+  std::size_t offset = size_;
+  do {
+    if (static_cast<double>(offset + piece.size()) > limit_) return {};
+  } while (!size_.compare_exchange_weak(offset, offset + piece.size()));
+  const auto first = static_cast<off_t>(start_ + offset);
+  for (std::size_t done = 0; done < piece.size();) {
+    const ssize_t written = ::pwrite(descriptor_, piece.data() + done, piece.size() - done, first + done);
+    if (written < 0 && errno != EINTR) throw_errno("write", name_);
+    done += std::max<ssize_t>(written, 0);
+  }
+  // The disk then works while the next pieces are made, and not only at the end.
+  constexpr off_t kBlock = 8 << 20;
+  if (const off_t block = (first + std::ssize(piece)) / kBlock; block > first / kBlock && block > 1)
+    ::sync_file_range(descriptor_, (block - 2) * kBlock, kBlock, SYNC_FILE_RANGE_WRITE);
+  return offset;
+}
+
+void CacheFile::write_filled(const fs::path& file, const FillWithTail& fill) const {
+  const std::size_t total = kHeaderSize + size_;
   const Descriptor opened(file, O_RDWR | O_CREAT | O_TRUNC);
   // Without reserved room, a full disk would be a bus error in the middle of `fill`.
   errno = total > fs::space(file).available ? ENOSPC : ::posix_fallocate(opened.get(), 0, total);
@@ -41,25 +63,31 @@ void write_filled(const fs::path& file, std::size_t size, const CacheFile::Fill&
   const auto unmap = [total](char* start) { ::munmap(start, total); };
   const std::unique_ptr<char, decltype(unmap)> mapped(static_cast<char*>(address), unmap);
 
-  const std::span content(mapped.get() + kHeaderSize, size);
-  fill(std::as_writable_bytes(content));
-  std::ranges::copy(std::string(kVersionLine) + checksum({content.data(), size}), mapped.get());
-  if (::msync(address, total, MS_SYNC) != 0) throw_errno("write", file.native());
+  const std::span content(mapped.get() + kHeaderSize, size_);
+  Tail tail(opened.get(), total, file);
+  fill(std::as_writable_bytes(content), tail);
+  std::ranges::copy(std::string(kVersionLine) + checksum({content.data(), size_}), mapped.get());
+  const std::uint64_t length = total + tail.size_;
+  std::memcpy(mapped.get() + kLengthStart, &length, sizeof length);
+  if (::msync(address, total, MS_SYNC) != 0 || ::fdatasync(opened.get()) != 0)
+    throw_errno("write", file.native());
 }
 
-}  // namespace
+CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t size, const Fill& fill)
+    : CacheFile(folder, key, size, [&](std::span<std::byte> content, Tail& /*tail*/) { fill(content); }) {}
 
-CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t size, const Fill& fill) {
+CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t size, const FillWithTail& fill)
+    : size_(size) {
   const std::string stem = folder / checksum(fmt::format("{}{}\n{}", kVersionLine, size, key));
   const fs::path file = stem + ".cache";
-  if (map_if_whole(file, size)) return;
+  if (map_if_whole(file)) return;
 
   fs::create_directories(folder);
   const Descriptor held = lock(stem + ".lock");
-  if (map_if_whole(file, size)) return;
+  if (map_if_whole(file)) return;
   const fs::path aside = stem + ".partial";
   try {
-    write_filled(aside, size, fill);
+    write_filled(aside, fill);
   } catch (...) {
     std::error_code ignored;
     fs::remove(aside, ignored);
@@ -69,14 +97,17 @@ CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t s
   file_ = std::make_unique<MappedFile>(file);
 }
 
-bool CacheFile::map_if_whole(const fs::path& file, std::size_t size) {
+bool CacheFile::map_if_whole(const fs::path& file) {
   std::error_code error;
-  if (fs::file_size(file, error) != kHeaderSize + size) return false;
+  if (fs::file_size(file, error) < kHeaderSize + size_ || error) return false;
   file_ = std::make_unique<MappedFile>(file);
-  return file_->text().starts_with(kVersionLine);
+  std::uint64_t length = 0;
+  std::memcpy(&length, file_->text().data() + kLengthStart, sizeof length);
+  return file_->text().starts_with(kVersionLine) && length == file_->text().size();
 }
 
-std::span<const std::byte> CacheFile::content() const { return file_->bytes().subspan(kHeaderSize); }
+std::span<const std::byte> CacheFile::content() const { return file_->bytes().subspan(kHeaderSize, size_); }
+std::span<const std::byte> CacheFile::tail() const { return file_->bytes().subspan(kHeaderSize + size_); }
 
 std::string CacheFile::content_checksum() const {
   return std::string(file_->text().substr(kVersionLine.size(), kChecksumSize));

@@ -6,6 +6,7 @@
 
 #include "data/chain.hpp"
 #include "data/holdout.hpp"
+#include "data/pictures.hpp"
 #include "data/section.hpp"
 #include "data/store.hpp"
 #include "data/stream.hpp"
@@ -100,7 +101,8 @@ struct DataSource::State {
     const bool augment = split == Split::train || !section.own(split, "transforms").is_null();
     const Value& transforms = transforms_for(split);
     for (const InputSpec& input : outline.signature.inputs) {
-      chains[split].emplace_back(factory, input, chains[split].empty() ? transforms : Value(), augment);
+      chains[split].emplace_back(factory, input, chains[split].empty() ? transforms : Value(), augment,
+                                 outline.any_size);
     }
     if (split == Split::train) {
       signature = outline.signature;
@@ -127,6 +129,17 @@ struct DataSource::State {
                        Rng(options.seed).derive("holdout"),
                        {reinterpret_cast<std::int32_t*>(content.data()), count});
     });
+  }
+
+  void open_pictures(const std::filesystem::path& cache, int threads) {
+    const auto total = static_cast<double>(std::reduce(sizes.items.begin(), sizes.items.end()));
+    for (const Split split : kSplits) {
+      if (pictures[split]) continue;
+      data::PictureSet set{dynamic_cast<const ImageDataset&>(*dataset),
+                           is_drawn(split) ? Split::train : split, indices(split), chains[split][0],
+                           static_cast<double>(sizes[split]) / total};
+      pictures[split].emplace(std::move(set), store->key(), cache, threads);
+    }
   }
 
   [[nodiscard]] bool is_drawn(Split split) const { return split != Split::test && holdout.val > 0; }
@@ -164,6 +177,7 @@ struct DataSource::State {
   Signature signature;
   std::optional<data::Store> store;
   std::optional<data::CacheFile> turns;
+  BySplit<std::optional<data::Pictures>> pictures;
 };
 
 DataSource::DataSource(const ClassFactory& factory, const Value& section, const DataOptions& options)
@@ -207,13 +221,19 @@ std::unique_ptr<DataSource> DataSource::fold(int index) const {
   return other;
 }
 
-std::string DataSource::fingerprint() const { return state_->opened().fingerprint(); }
+std::string DataSource::fingerprint() const {
+  std::string text = state_->opened().fingerprint();
+  if (!state_->outline.any_size) return text;
+  for (const Split split : kSplits) text += state_->pictures[split]->fingerprint();
+  return checksum(text);
+}
 
 void DataSource::open(const std::filesystem::path& cache, int threads) {
   state_->options.cache = cache;
   if (!state_->store) state_->store.emplace(state_->section, state_->outline, cache, threads);
   if (!state_->turns && state_->holdout.val > 0 && state_->boundaries.starts.empty())
     state_->open_turns(cache);
+  if (state_->outline.any_size) state_->open_pictures(cache, threads);
 }
 
 std::unique_ptr<BatchStream> DataSource::stream(Split split, const StreamOptions& options) const {
@@ -226,7 +246,8 @@ std::unique_ptr<BatchStream> DataSource::stream(Split split, const StreamOptions
                   .columns = state.opened().columns(state.is_drawn(split) ? Split::train : split),
                   .indices = state.indices(split),
                   .order = count_to(state.sizes[split]),
-                  .batch_size = state.batch_sizes[split]};
+                  .batch_size = state.batch_sizes[split],
+                  .pictures = state.pictures[split] ? &*state.pictures[split] : nullptr};
   if (split == Split::train) state.arrange_for_training(pass.order, options);
   return data::make_stream(std::move(pass), options);
 }

@@ -8,6 +8,7 @@
 #include "data/chain.hpp"
 #include "data/machine.hpp"
 #include "vega/class_factory.hpp"
+#include "vega/image_dataset.hpp"
 
 namespace vega {
 namespace {
@@ -26,11 +27,13 @@ struct RawInput::State {
   State(const ClassFactory& factory, const Value& recipe, RawOptions given)
       : options(std::move(given)),
         reader(make_reader(factory, recipe, options)),
+        images(dynamic_cast<const ImageReader*>(reader.get())),
         raw(reader->inputs()),
         kept_names(reader->kept_names()),
         arena(data::usable_threads(options.threads)) {
     for (const InputSpec& input : raw) {
-      chains.emplace_back(factory, input, chains.empty() ? recipe["transforms"] : Value(), false);
+      chains.emplace_back(factory, input, chains.empty() ? recipe["transforms"] : Value(), false,
+                          images != nullptr);
     }
   }
 
@@ -50,6 +53,7 @@ struct RawInput::State {
 
   /// Writes the piece's samples from `first` up to `end` into the rows from `row` on.
   void fill(Batch& batch, std::int64_t row, std::int64_t first, std::int64_t end) const {
+    if (images != nullptr) return fill_with_images(batch, row, first, end);
     std::vector<std::vector<std::byte>> buffers(raw.size());
     std::vector<std::span<std::byte>> places(raw.size());
     std::vector<std::byte> scratch(
@@ -68,6 +72,16 @@ struct RawInput::State {
       for (std::size_t i = 0; i < raw.size(); ++i) {
         if (!chains[i].is_empty()) chains[i].run(places[i].data(), result(i).data(), scratch.data(), Rng(0));
       }
+    }
+  }
+
+  void fill_with_images(Batch& batch, std::int64_t row, std::int64_t first, std::int64_t end) const {
+    const data::Chain& chain = chains.front();
+    Picture picture;
+    for (std::int64_t index = first; index < end; ++index, ++row) {
+      images->decode(index, picture);
+      const std::size_t done = chain.prepare(picture, images->file(index));
+      chain.finish(picture.view(), done, &batch.inputs[0].bytes[row * sample_bytes(chain.output())], Rng(0));
     }
   }
 
@@ -90,6 +104,8 @@ struct RawInput::State {
 
   RawOptions options;
   std::unique_ptr<SampleReader> reader;
+  /// The reader, if its images differ in size.
+  const ImageReader* images;
   std::vector<InputSpec> raw;
   std::vector<std::string> kept_names;
   tbb::task_arena arena;

@@ -9,6 +9,7 @@
 
 #include "data/chain.hpp"
 #include "data/machine.hpp"
+#include "vega/image_dataset.hpp"
 
 namespace vega::data {
 namespace {
@@ -44,13 +45,16 @@ std::string describe(const Outline& outline) {
 }  // namespace
 
 Outline::Outline(const Section& section, const Dataset& dataset)
-    : signature(dataset.signature()), files(dataset.files()), variant(dataset.variant()) {
+    : signature(dataset.signature()),
+      files(dataset.files()),
+      variant(dataset.variant()),
+      any_size(dynamic_cast<const ImageDataset*>(&dataset) != nullptr) {
   const auto require = [&](bool holds, const std::string& rule) {
     if (!holds)
       throw InputError(section.origin_of("data_path"), "{} must have {}", section.info().name, rule);
   };
   require(!signature.inputs.empty() && signature.outputs > 0, "an input and an output in its signature");
-  require(std::ranges::all_of(signature.inputs, has_valid_size),
+  require(any_size || std::ranges::all_of(signature.inputs, has_valid_size),
           fmt::format("1 to {} numbers in each input", kMostSampleElements));
   for (const Split split : kSplits) {
     sizes[split] = dataset.size(split);
@@ -62,7 +66,7 @@ Outline::Outline(const Section& section, const Dataset& dataset)
 Store::Store(const Section& section, const Outline& outline, const fs::path& cache, int threads) {
   const Signature& signature = outline.signature;
   for (const InputSpec& input : signature.inputs) {
-    strides_.push_back(element_count(input.shape) * size_of(input.dtype));
+    strides_.push_back(outline.any_size ? 0 : element_count(input.shape) * size_of(input.dtype));
   }
   strides_.push_back(signature.task == Task::classification ? sizeof(std::int64_t)
                                                             : signature.outputs * sizeof(float));
@@ -79,7 +83,8 @@ Store::Store(const Section& section, const Outline& outline, const fs::path& cac
   std::string key = section.info().name + to_json(section.params()) + layout + outline.variant +
                     stamp(section.info().library);
   for (const fs::path& file : outline.files) key += stamp(file);
-  file_.emplace(cache, key, size,
+  key_ = checksum(key);
+  file_.emplace(cache, key_, size,
                 [&](auto content) { decode(section, outline, cache, content, usable_threads(threads)); });
   fingerprint_ = checksum(layout + file_->content_checksum());
 }

@@ -28,6 +28,8 @@ struct Outline {
   BySplit<std::int64_t> sizes;
   std::vector<std::filesystem::path> files;
   std::string variant;
+  /// Whether it is an ImageDataset, whose images the Store leaves to `Pictures`.
+  bool any_size;
 };
 
 /// A dataset's samples, decoded once into the cache.
@@ -38,6 +40,8 @@ class Store {
   /// The inputs, and last the targets.
   [[nodiscard]] std::vector<Column> columns(Split split) const;
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  /// Changes when the dataset's keys, its files or its library do.
+  [[nodiscard]] const std::string& key() const { return key_; }
 
  private:
   void decode(const Section& section, const Outline& outline, const std::filesystem::path& cache,
@@ -46,6 +50,7 @@ class Store {
   std::vector<std::size_t> strides_;
   BySplit<std::vector<std::size_t>> offsets_;
   std::optional<CacheFile> file_;
+  std::string key_;
   std::string fingerprint_;
 };
 

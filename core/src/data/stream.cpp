@@ -86,8 +86,12 @@ class BatchMaker {
         continue;
       }
       for (std::size_t k = 0; k < samples.size(); ++k, out += row_bytes_[i]) {
-        if (k + 2 < samples.size()) prefetch(column, pass_.indices[samples[k + 2]]);
         const std::int32_t index = pass_.indices[samples[k]];
+        if (pass_.pictures != nullptr) {
+          pass_.pictures->run(samples[k], out, rng_.derive(index));
+          continue;
+        }
+        if (k + 2 < samples.size()) prefetch(column, pass_.indices[samples[k + 2]]);
         pass_.chains[i].run(column.at(index), out, scratch, rng_.derive(index));
       }
     }

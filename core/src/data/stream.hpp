@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/chain.hpp"
+#include "data/pictures.hpp"
 #include "data/store.hpp"
 #include "vega/data_source.hpp"
 
@@ -22,6 +23,8 @@ struct Pass {
   /// Positions in `indices`, in the order of the pass.
   std::vector<std::int32_t> order;
   std::int64_t batch_size = 1;
+  /// In place of the first column, where images differ in size.
+  const Pictures* pictures = nullptr;
 };
 
 std::unique_ptr<BatchStream> make_stream(Pass pass, const StreamOptions& options);
