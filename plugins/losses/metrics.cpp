@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "plugins/losses/class_metrics.hpp"
 #include "plugins/losses/targets.hpp"
 #include "vega/metric.hpp"
 #include "vega/plugin.hpp"
@@ -69,7 +70,8 @@ class Accuracy final : public Metric {
 /// The sums that the scores of a regression come from.
 class Residuals : public Metric {
  public:
-  explicit Residuals(const Context& context) : width_(context.width()), sums_((kSums * width_) + 1) {}
+  explicit Residuals(const Context& context)
+      : width_(context.width()), scale_(context.signature.target_scale), sums_((kSums * width_) + 1) {}
 
   void add(Predictions outputs, const Batch& batch) final {
     for (std::int64_t sample = 0; sample < batch.size; ++sample) {
@@ -94,7 +96,8 @@ class Residuals : public Metric {
       const double square = sums[2] / samples;
       const double variance = square - std::pow(sums[1] / samples, 2);
       // Rounding leaves a trace of variance in a constant target.
-      total += score(sums[0] / samples, variance > 1e-13 * square ? variance : 0);
+      const double unit = scale_ * scale_;
+      total += score(unit * sums[0] / samples, variance > 1e-13 * square ? unit * variance : 0);
     }
     return {{scores()[0].name, total / width_}};
   }
@@ -105,6 +108,7 @@ class Residuals : public Metric {
   [[nodiscard]] virtual double score(double squared_error, double variance) const = 0;
 
   std::int64_t width_;
+  double scale_;
   /// For each output its squared errors, targets and squared targets; then the samples.
   std::vector<double> sums_;
 };
@@ -120,16 +124,33 @@ class MeanSquaredError final : public Residuals {
   }
 };
 
-class R2Score final : public Residuals {
+class RootMeanSquaredError final : public Residuals {
  public:
-  explicit R2Score(const Context& context) : Residuals(context) { require_task(context, Task::regression); }
-  [[nodiscard]] std::vector<Objective> scores() const override { return {{"r2score"}}; }
+  using Residuals::Residuals;
+  [[nodiscard]] std::vector<Objective> scores() const override { return {{"rmse", false}}; }
+
+ private:
+  [[nodiscard]] double score(double squared_error, double /*variance*/) const override {
+    return std::sqrt(squared_error);
+  }
+};
+
+class R2 : public Residuals {
+ public:
+  explicit R2(const Context& context) : Residuals(context) { require_task(context, Task::regression); }
+  [[nodiscard]] std::vector<Objective> scores() const override { return {{"r2"}}; }
 
  private:
   [[nodiscard]] double score(double squared_error, double variance) const override {
     if (variance == 0) return squared_error == 0 ? 1 : 0;
     return 1 - (squared_error / variance);
   }
+};
+
+class R2Score final : public R2 {
+ public:
+  using R2::R2;
+  [[nodiscard]] std::vector<Objective> scores() const override { return {{"r2score"}}; }
 };
 
 /// Gives every rank the values of all ranks, in their order.
@@ -157,23 +178,16 @@ double area_under_curve(const std::vector<double>& positive, std::vector<double>
 
 class Auc final : public Metric {
  public:
-  explicit Auc(const Context& context)
-      : width_(context.width()),
-        from_logits_(context.signature.task == Task::classification &&
-                     (context.graph == nullptr || !std::holds_alternative<op::Softmax>(
-                                                      context.graph->node(context.graph->outputs()[0]).op))) {
-  }
+  explicit Auc(const Context& context) : width_(context.width()), from_logits_(gives_logits(context)) {}
 
   [[nodiscard]] std::vector<Objective> scores() const override { return {{"auc"}}; }
 
   void add(Predictions outputs, const Batch& batch) override {
     for (std::int64_t sample = 0; sample < batch.size; ++sample) {
       const auto row = outputs[0].subspan(sample * width_, width_);
-      const double largest = std::ranges::max(row);
-      double powers = 0;
-      for (const float logit : row) powers += std::exp(logit - largest);
+      const double total = from_logits_ ? log_sum_exp(row) : 0;
       for (std::int64_t column = 0; column < width_; ++column) {
-        pairs_.push_back(from_logits_ ? row[column] - largest - std::log(powers) : row[column]);
+        pairs_.push_back(row[column] - total);
         pairs_.push_back(target_value(batch, sample, column, width_));
       }
     }
@@ -215,6 +229,11 @@ VEGA_PLUGIN(registry) {
   using vega::Metric;
   registry.add<Metric, Accuracy>("accuracy", "The share of samples that are classified rightly.");
   registry.add<Metric, MeanSquaredError>("MSE", "Mean squared error; lower is better.");
-  registry.add<Metric, R2Score>("r2score", "The share of the targets' variance that is explained.");
-  registry.add<Metric, Auc>("auc", "Area under the ROC curve: the mean over each class against the rest.");
+  registry.add<Metric, RootMeanSquaredError>("rmse", "Root of the mean squared error; lower is better.",
+                                             {"RMSE"});
+  registry.add<Metric, R2>("r2", "The share of the targets' variance that is explained.", {"R2"});
+  registry.add<Metric, R2Score>("r2score", "The same as r2, under Vega's name.");
+  registry.add<Metric, Auc>("auc", "Area under the ROC curve: the mean over each class against the rest.",
+                            {"AUC"});
+  add_class_metrics(registry);
 }

@@ -2,7 +2,8 @@
 
 // What losses and metrics ask of a batch's targets.
 
-#include <stdexcept>
+#include <algorithm>
+#include <cmath>
 
 #include "vega/error.hpp"
 #include "vega/loss.hpp"
@@ -14,6 +15,20 @@ inline void require_task(const ScoringContext& context, Task task) {
   throw ParameterError("", "it is for {}",
                        task == Task::classification ? "classification, but the dataset's targets are numbers"
                                                     : "regression, but the dataset's targets are classes");
+}
+
+/// Whether a classifier's outputs have yet to pass a softmax.
+inline bool gives_logits(const ScoringContext& context) {
+  const Graph* graph = context.graph;
+  return context.signature.task == Task::classification &&
+         (graph == nullptr || !std::holds_alternative<op::Softmax>(graph->node(graph->outputs()[0]).op));
+}
+
+inline double log_sum_exp(std::span<const float> logits) {
+  const double largest = std::ranges::max(logits);
+  double powers = 0;
+  for (const float logit : logits) powers += std::exp(logit - largest);
+  return largest + std::log(powers);
 }
 
 inline std::int64_t checked_class(std::int64_t label, std::int64_t width) {
