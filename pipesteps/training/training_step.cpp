@@ -44,8 +44,8 @@ void log_epochs(const StepRun& run, std::span<const TrialChange> changes) {
     if (change.kind != TrialChange::Kind::epoch) continue;
     const TrialRecord& trial = run.state().trials.at(change.trial);
     const EpochRecord& epoch = trial.epochs[change.number];
-    log::info("{}: model {}, epoch {}/{}: {}", run.name, trial.id, epoch.epoch, trial.granted,
-              describe_scores(run.state(), trial, epoch));
+    log::debug("{}: model {}, epoch {}/{}: {}", run.name, trial.id, epoch.epoch, trial.granted,
+               describe_scores(run.state(), trial, epoch));
   }
 }
 
@@ -75,11 +75,6 @@ StepPlan TrainingStep::plan() const {
                 .identity = identity_of(step_),
                 .budget_keys = {"trainer.epochs"}};
   plan.identity.set_path("pipe_step.ranks", ranks_);
-  if (ranks_ > 1 && step_.settings.launcher == "mpi") {
-    static_cast<void>(step_.factory.get(
-        Transport::kKind,
-        Value("Mpi").set_origin(step_.config.at_path("general.cluster.launcher").origin())));
-  }
   for (const Input& input : inputs_) {
     const Setup setup(step_.factory, transform(input));
     static_cast<void>(setup.starting_weights());
@@ -99,16 +94,16 @@ StepPlan TrainingStep::plan() const {
 
 void TrainingStep::grant(StepRun& run, const Input& input, const Recipe& recipe) const {
   const Setup setup(step_.factory, recipe);
-  const int epochs = setup.trainer().traits().epochs;
+  const auto [epochs, horizon] = length(run, input, setup.trainer().traits().epochs);
   const auto begun = run.state().trials.find(input.id);
   if (begun == run.state().trials.end()) {
     run.journal.append(run.event("trial", {{"trial", input.id},
                                            {"sample", recipe.hyperparameters},
                                            {"epochs", epochs},
-                                           {"horizon", epochs},
+                                           {"horizon", horizon},
                                            {"costs", to_value(setup.costs())}}));
   } else if (begun->second.epoch < epochs || begun->second.epochs.empty()) {
-    run.journal.append(run.event("promote", {{"trial", input.id}, {"epochs", epochs}, {"horizon", epochs}}));
+    run.journal.append(run.event("promote", {{"trial", input.id}, {"epochs", epochs}, {"horizon", horizon}}));
   }
   const Value& chosen = recipe.hyperparameters;
   log::info("{}: model {} from {}, with {} weights{}", step_.name, input.id, input.source,

@@ -29,9 +29,12 @@ std::string layout_of(const Graph& graph) {
   return checksum(names);
 }
 
-Checkpoint parse(TensorFile content, const Graph* graph) {
-  if (!content.metadata.contains(kMetadataKey)) throw InputError("it is not a checkpoint of vega's trainer");
-  const Value facts = parse_json(content.metadata[kMetadataKey]);
+std::string prefix_of(int fold) { return fold == 0 ? "" : fmt::format("__fold{}__.", fold); }
+
+Checkpoint parse(TensorFile content, const Graph* graph, const std::string& prefix) {
+  if (!content.metadata.contains(prefix + kMetadataKey))
+    throw InputError("it is not a checkpoint of vega's trainer");
+  const Value facts = parse_json(content.metadata[prefix + kMetadataKey]);
   if (facts["version"] != Value(kVersion)) {
     throw InputError(fmt::format("its format is {}, and this vega reads {}", facts["version"], kVersion));
   }
@@ -40,7 +43,9 @@ Checkpoint parse(TensorFile content, const Graph* graph) {
                         .optimizer_steps = facts.required("optimizer_steps").as_int(),
                         .callbacks = facts["callbacks"].as_list()};
   if (checkpoint.epoch < 0 || checkpoint.optimizer_steps < 0) throw InputError("its counts are negative");
-  for (auto& [name, tensor] : content.tensors) {
+  for (auto& [full_name, tensor] : content.tensors) {
+    if (!full_name.starts_with(prefix)) continue;
+    const std::string name = full_name.substr(prefix.size());
     if (name.starts_with(kStatePrefix)) {
       checkpoint.optimizer_state[name.substr(kStatePrefix.size())] = std::move(tensor);
     } else {
@@ -67,26 +72,32 @@ bool Checkpoint::suits(const std::string& name, const std::vector<Optimizer::Slo
          std::ranges::all_of(slots, [&](const auto& slot) { return optimizer_state.contains(slot.name); });
 }
 
-std::string write_checkpoint(const fs::path& folder, const Graph& graph, Checkpoint checkpoint) {
-  TensorFile content{.tensors = std::move(checkpoint.weights)};
-  for (auto& [name, tensor] : checkpoint.optimizer_state) {
-    content.tensors[std::string(kStatePrefix) + name] = std::move(tensor);
+std::string write_checkpoint(const fs::path& folder, const Graph& graph, std::span<Checkpoint> folds) {
+  TensorFile content;
+  for (int fold = 0; fold < std::ssize(folds); ++fold) {
+    Checkpoint& checkpoint = folds[fold];
+    const std::string prefix = prefix_of(fold);
+    for (auto& [name, tensor] : checkpoint.weights) content.tensors[prefix + name] = std::move(tensor);
+    for (auto& [name, tensor] : checkpoint.optimizer_state) {
+      content.tensors[fmt::format("{}{}{}", prefix, kStatePrefix, name)] = std::move(tensor);
+    }
+    content.metadata[prefix + kMetadataKey] =
+        to_json(Value::Map{{"version", kVersion},
+                           {"epoch", checkpoint.epoch},
+                           {"layout", layout_of(graph)},
+                           {"optimizer", checkpoint.optimizer},
+                           {"optimizer_steps", checkpoint.optimizer_steps},
+                           {"callbacks", checkpoint.callbacks}});
   }
-  content.metadata[kMetadataKey] = to_json(Value::Map{{"version", kVersion},
-                                                      {"epoch", checkpoint.epoch},
-                                                      {"layout", layout_of(graph)},
-                                                      {"optimizer", checkpoint.optimizer},
-                                                      {"optimizer_steps", checkpoint.optimizer_steps},
-                                                      {"callbacks", checkpoint.callbacks}});
-  std::string name = file_name(checkpoint.epoch);
+  std::string name = file_name(folds.front().epoch);
   write_safetensors(folder / name, content);
   return name;
 }
 
-Checkpoint read_checkpoint(const fs::path& file, const Graph* graph) {
+Checkpoint read_checkpoint(const fs::path& file, const Graph* graph, int fold) {
   TensorFile content = read_safetensors(file);
   try {
-    return parse(std::move(content), graph);
+    return parse(std::move(content), graph, prefix_of(fold));
   } catch (const InputError& error) {
     throw InputError(fmt::format("cannot go on from {}: {}", file.string(), error.what()));
   }

@@ -25,10 +25,11 @@ struct Checkpoint {
   [[nodiscard]] bool suits(const std::string& name, const std::vector<Optimizer::Slot>& slots) const;
 };
 
-/// Returns the new file's name.
-std::string write_checkpoint(const std::filesystem::path& folder, const Graph& graph, Checkpoint checkpoint);
+/// Moves the checkpoint of each fold, of which most trainings have one, into a new file. Returns its name.
+std::string write_checkpoint(const std::filesystem::path& folder, const Graph& graph,
+                             std::span<Checkpoint> folds);
 /// A file that is damaged, or that was made for another graph, is an InputError. `graph` may be null.
-Checkpoint read_checkpoint(const std::filesystem::path& file, const Graph* graph);
+Checkpoint read_checkpoint(const std::filesystem::path& file, const Graph* graph, int fold = 0);
 /// `path` itself, or the checkpoint with the most epochs if it is a folder.
 std::filesystem::path find_checkpoint(const std::filesystem::path& path);
 

@@ -33,8 +33,9 @@ PlanOptions plan_options(const Recipe& recipe, const Engine& engine, const Resou
 }
 
 std::unique_ptr<Plan> compile(const Recipe& recipe, const Engine& engine, const PlanOptions& options) {
-  if (recipe.frozen.empty()) return engine.compile(*recipe.context.graph, options);
-  return std::make_unique<FrozenPlan>(*recipe.context.graph, recipe.frozen, engine, options);
+  const Graph& graph = recipe.members ? *recipe.members : *recipe.context.graph;
+  if (recipe.frozen.empty()) return engine.compile(graph, options);
+  return std::make_unique<FrozenPlan>(graph, recipe.frozen, engine, options);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "plugins/trainer/checkpoint.hpp"
 #include "plugins/trainer/frozen_plan.hpp"
+#include "plugins/trainer/members.hpp"
 #include "vega/log.hpp"
 #include "vega/model.hpp"
 
@@ -136,6 +137,8 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
   const bool classes = scoring.signature.task == Task::classification;
   loss =
       factory.create<Loss>(ClassSpec::nested(params.loss, classes ? "CrossEntropyLoss" : "MSELoss"), scoring);
+  if (context.graph != nullptr) members = with_members(*context.graph);
+  if (members) loss = members_loss(std::move(loss));
   scheduler = params.lr_scheduler.is_null() ? make_lr_scheduler(factory, default_schedule(params))
                                             : make_lr_scheduler(factory, params.lr_scheduler, "MultiStepLR");
   optimizer = make_optimizer();

@@ -66,6 +66,8 @@ struct Recipe {
   Scorer scorer;
   std::vector<bool> frozen;
   std::optional<Graph> teacher;
+  /// What is trained in place of an ensemble's own graph.
+  std::optional<Graph> members;
   std::unique_ptr<Loss> loss;
   std::unique_ptr<LrScheduler> scheduler;
   std::shared_ptr<const Optimizer> optimizer;

@@ -21,10 +21,10 @@ Value broadcast(const Value& value, Collective& ranks) {
 }
 
 /// What a trial starts from.
-Checkpoint starting_point(const Recipe& recipe, Trial& trial) {
+Checkpoint starting_point(const Recipe& recipe, Trial& trial, int fold) {
   const Graph& graph = *recipe.context.graph;
   if (!trial.checkpoint.empty()) {
-    Checkpoint checkpoint = read_checkpoint(trial.checkpoint, &graph);
+    Checkpoint checkpoint = read_checkpoint(trial.checkpoint, &graph, fold);
     checkpoint.epoch = trial.epoch;
     return checkpoint;
   }
@@ -37,7 +37,7 @@ Checkpoint starting_point(const Recipe& recipe, Trial& trial) {
 
 }  // namespace
 
-Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
+Session::Session(const Recipe& recipe, Trial trial, const Resources& resources, int fold)
     : recipe_(recipe),
       data_(*recipe.context.data),
       trial_(std::move(trial)),
@@ -54,14 +54,14 @@ Session::Session(const Recipe& recipe, Trial trial, const Resources& resources)
              [this](const Value& params) { learner_.retune(params); }} {
   trial_.step_rng = trial_.step_rng.derive(recipe.params.seed);
   trial_.trial_rng = trial_.trial_rng.derive(recipe.params.seed);
-  restore();
+  restore(fold);
   state_.progress = {.epoch = epoch_, .horizon = std::max(trial_.horizon, 1)};
   notify(&Callback::init_trainer);
 }
 
-void Session::restore() {
+void Session::restore(int fold) {
   // Only rank 0 is sure to see the files.
-  Checkpoint start = state_.ranks.rank() == 0 ? starting_point(recipe_, trial_) : Checkpoint();
+  Checkpoint start = state_.ranks.rank() == 0 ? starting_point(recipe_, trial_, fold) : Checkpoint();
   trial_.weights.clear();
   const Value shared = broadcast(Value::List{start.epoch, start.callbacks}, state_.ranks);
   learner_.load(std::move(start));
@@ -93,11 +93,13 @@ std::unique_ptr<BatchStream> Session::training_batches() {
   return training_feed_.pass(stream_options(order_rng()));
 }
 
+void Session::train_epoch(int target) {
+  const std::unique_ptr<BatchStream> stream = training_batches();
+  for (std::int64_t left = begin_epoch(target, *stream); left > 0; --left) train_on(*stream->next());
+}
+
 EpochResult Session::advance(int target) {
-  {
-    const std::unique_ptr<BatchStream> stream = training_batches();
-    for (std::int64_t left = begin_epoch(target, *stream); left > 0; --left) train_on(*stream->next());
-  }
+  train_epoch(target);
   return end_epoch(target);
 }
 
@@ -140,6 +142,21 @@ void Session::train_on(Batch& batch) {
 }
 
 EpochResult Session::end_epoch(int target) {
+  EpochResult result = close_epoch(target);
+  if (state_.ranks.rank() != 0) return result;
+  Checkpoint saved = checkpoint();
+  result.checkpoint = write_checkpoint(trial_.folder, state_.graph, {&saved, 1});
+  return result;
+}
+
+Checkpoint Session::checkpoint() const {
+  Checkpoint saved = learner_.save();
+  saved.epoch = epoch_;
+  for (const auto& callback : callbacks_) saved.callbacks.push_back(callback->save());
+  return saved;
+}
+
+EpochResult Session::close_epoch(int target) {
   if (!learner_.finish_epoch()) {
     throw std::runtime_error(
         fmt::format("training diverged: weights are not finite after epoch {}", epoch_ + 1));
@@ -152,11 +169,6 @@ EpochResult Session::end_epoch(int target) {
 
   EpochResult result{epoch_, state_.scores};
   if (state_.ranks.rank() != 0) return result;
-  Checkpoint checkpoint = learner_.save();
-  checkpoint.epoch = epoch_;
-  for (const auto& callback : callbacks_) checkpoint.callbacks.push_back(callback->save());
-  result.checkpoint = write_checkpoint(trial_.folder, state_.graph, std::move(checkpoint));
-
   std::string line = fmt::format("trial {}, epoch {}: loss {:.6g}", trial_.id, epoch_, loss);
   for (const auto& [name, score] : result.metrics) line += fmt::format(", {} {:.6g}", name, score);
   log::debug("{}", line);

@@ -12,7 +12,8 @@ namespace vega::training {
 /// One trial on one rank: its epochs, validation, callbacks and checkpoints.
 class Session final : public Training {
  public:
-  Session(const Recipe& recipe, Trial trial, const Resources& resources);
+  /// `fold` is the part of the trial's checkpoint to go on from.
+  Session(const Recipe& recipe, Trial trial, const Resources& resources, int fold = 0);
 
   EpochResult advance(int target) override;
   Metrics validate() override;
@@ -25,8 +26,13 @@ class Session final : public Training {
   void train_on(Batch& batch);
   EpochResult end_epoch(int target);
 
+  // `advance` in other parts, for folds that share one checkpoint.
+  void train_epoch(int target);
+  EpochResult close_epoch(int target);
+  [[nodiscard]] Checkpoint checkpoint() const;
+
  private:
-  void restore();
+  void restore(int fold);
   void notify(void (Callback::*hook)(TrainingState&));
   /// With the present weights.
   Plan& validation_plan();

@@ -1,4 +1,5 @@
 #include "plugins/trainer/classes.hpp"
+#include "plugins/trainer/cross_validation.hpp"
 #include "plugins/trainer/group.hpp"
 #include "plugins/trainer/session.hpp"
 
@@ -13,6 +14,9 @@ class GraphTrainer final : public Trainer {
   [[nodiscard]] TrainerTraits traits() const override { return recipe_.traits(); }
 
   [[nodiscard]] std::unique_ptr<Training> open(Trial trial, const Resources& resources) const override {
+    if (recipe_.context.data->folds() > 1 && recipe_.first_checkpoint.empty()) {
+      return cross_validate(recipe_, trial, resources);
+    }
     return std::make_unique<Session>(recipe_, std::move(trial), resources);
   }
 

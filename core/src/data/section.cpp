@@ -69,7 +69,7 @@ Value Section::divide(const Value& part, LoaderKeys& keys) const {
   Value rest;
   Schema schema;
   keys.describe(schema);
-  for (const char* unused : {"num_workers", "pin_memory", "download", "cached"}) {
+  for (const char* unused : {"num_workers", "pin_memory", "download", "cached", "cutout_length"}) {
     if (std::ranges::count(info_.fields, unused, &FieldInfo::name) == 0) schema.ignored({unused});
   }
   schema.rest(rest);

@@ -1,0 +1,65 @@
+// Training a search's winner once more, with the rows that validated it.
+
+#include "pipesteps/training/training_step.hpp"
+
+namespace vega::steps {
+namespace {
+
+class RefitStep final : public TrainingStep {
+ public:
+  struct Params {
+    void describe(Schema& /*s*/) {}
+  };
+
+  RefitStep(const Params& /*params*/, const StepContext& step) : TrainingStep({}, checked(step)) {}
+
+ private:
+  static const StepContext& checked(const StepContext& step) {
+    for (const char* section : {"dataset", "model", "trainer"}) {
+      if (step.section(section).is_null()) continue;
+      throw InputError(step.section(section).origin(),
+                       "a refit takes this from its search; to change it, use a TrainPipeStep");
+    }
+    if (step.earlier.empty() || step.config[step.earlier.back().step]["search_space"].is_null()) {
+      throw ParameterError("", "the step before it must be a search");
+    }
+    return step;
+  }
+
+  [[nodiscard]] const std::string& search() const { return step().earlier.back().step; }
+
+  [[nodiscard]] Recipe transform(const Input& input) const override {
+    const Value& searched = step().config[search()];
+    if (input.origin_step != search() || !searched["model"]["pretrained_model_file"].is_null()) {
+      throw InputError(
+          step().section("pipe_step").origin(),
+          "a refit starts from fresh weights, and the trials of '{}' did not; use a TrainPipeStep", search());
+    }
+    Recipe recipe = input.recipe;
+    recipe.forget_weights();
+    recipe.trainer = searched["trainer"];
+    recipe = with_settings(std::move(recipe), input.recipe.hyperparameters, step().factory);
+    recipe.trainer.erase("hps_file");
+    for (const char* split : {"train", "val", "test"})
+      recipe.dataset.erase_path(fmt::format("{}.train_portion", split));
+    recipe.dataset.set_path("common.train_portion", 1);
+    return recipe;
+  }
+
+  /// Nothing is left to validate on, so the search says where to stop. A winner that was still improving goes
+  /// on to the end of its schedule.
+  [[nodiscard]] Length length(const StepRun& run, const Input& input, int /*configured*/) const override {
+    const TrialRecord& winner = run.journal.state().steps.at(search()).trials.at(input.id);
+    const int best = winner.epochs[winner.best].epoch;
+    return {.epochs = best == winner.epoch ? winner.horizon : best, .horizon = winner.horizon};
+  }
+};
+
+}  // namespace
+
+void register_refit_step(Registry& registry) {
+  registry.add<PipeStep, RefitStep>("RefitPipeStep",
+                                    "Trains the winner of a search anew, on all training data.");
+}
+
+}  // namespace vega::steps

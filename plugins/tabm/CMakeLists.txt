@@ -1,0 +1,1 @@
+vega_add_builtin(tabm tabm.cpp)
