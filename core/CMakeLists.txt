@@ -20,7 +20,7 @@ add_executable(vega-worker app/worker_main.cpp)
 target_link_libraries(vega-worker PRIVATE vega::core)
 set_target_properties(vega-manifest vega-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${VEGA_PRIVATE_DIR})
 
-add_executable(vega app/main.cpp app/list_command.cpp app/run_command.cpp)
+add_executable(vega app/main.cpp app/init_command.cpp app/list_command.cpp app/run_command.cpp)
 target_link_libraries(vega PRIVATE vega::core CLI11::CLI11)
 add_dependencies(vega vega-worker)
 add_dependencies(vega_product vega)

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "commands.hpp"
+#include "init_command.hpp"
 #include "vega/log.hpp"
 #include "vega/version.hpp"
 
@@ -11,6 +12,7 @@ namespace vega::app {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
+  vega init data.csv > config.yaml          propose a config for a table or a folder of images
   vega config.yaml                          run a pipeline
   vega config.yaml --dry-run                check it and print its plan
   vega config.yaml --set general.seed=3     change a key
@@ -118,15 +120,28 @@ int dispatch(int argc, char** argv) {
   list->add_option("KIND", kind, "Such as dataset, network or search_algorithm");
   list->add_option("NAME", name, "A class of that kind");
 
+  InitArguments wanted;
+  CLI::App* init =
+      app.add_subcommand("init", "Prints a config for your data; --set gives keys of dataset.common");
+  init->fallthrough();
+  init->add_option("DATA", wanted.data, "A table, or a folder of images")->required();
+  init->add_option("--target", wanted.target, "The column to predict")->type_name("COLUMN");
+  init->add_option("--weights", wanted.weights, "An image model's weights, to fine-tune")->type_name("FILE");
+
   try {
     app.parse(spell_out({argv + 1, argv + argc}));
-    if (!list->parsed() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
+    if (app.get_subcommands().empty() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   if (list->parsed()) {
     if (!options.config.files.empty()) throw InputError("list takes at most a kind and a name");
     list_command(kind, name, options.plugins);
+    return 0;
+  }
+  if (init->parsed()) {
+    if (!options.config.files.empty()) throw InputError("init takes one table or folder");
+    init_command(wanted, assignments, options.plugins);
     return 0;
   }
   if (security) assignments.emplace_back("general.security=true");
