@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "init_command.hpp"
+#include "predict_command.hpp"
 #include "vega/log.hpp"
 #include "vega/version.hpp"
 
@@ -17,6 +18,7 @@ constexpr const char* kExamples = R"(Examples:
   vega config.yaml --dry-run                check it and print its plan
   vega config.yaml --set general.seed=3     change a key
   vega config.yaml --resume                 go on with its latest task
+  vega predict tasks/ID new.csv -o out.csv  predict with its model
   vega list search_algorithm BOHB           show a class's parameters)";
 
 /// A flag of Vega's, and the key that it sets. A key outside `general` is replaced wherever it stands.
@@ -87,6 +89,23 @@ std::vector<std::string> spell_out(std::span<char*> words) {
   return spelt;
 }
 
+CLI::App* add_predict(CLI::App& app, PredictRequest& request) {
+  CLI::App* predict =
+      app.add_subcommand("predict", "Writes a model's predictions for raw rows or images as CSV");
+  PredictorOptions& options = request.options;
+  predict->add_option("MODEL", request.model, "A bundle or a task folder")->required();
+  predict->add_option("INPUT", request.input, "A table, an image, or a folder of images")->required();
+  predict->add_option("-o,--output", request.output, "By default the standard output")->type_name("FILE");
+  predict->add_option("--keep", request.keep, "Copies a column")->type_name("COL")->allow_extra_args(false);
+  predict->add_option("--backend", options.backend, "native or onnx; by default the bundle's first");
+  predict->add_option("--threads", options.threads, "By default all cores")->check(CLI::PositiveNumber);
+  predict->add_option("--batch-size", options.batch_size, "For each thread")->check(CLI::PositiveNumber);
+  predict->add_option("--plugin", options.plugins, "Loads a library")
+      ->type_name("LIB.so")
+      ->allow_extra_args(false);
+  return predict;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Searches, prunes and trains neural networks, as a config says.", "vega");
   app.footer(kExamples);
@@ -128,6 +147,9 @@ int dispatch(int argc, char** argv) {
   init->add_option("--target", wanted.target, "The column to predict")->type_name("COLUMN");
   init->add_option("--weights", wanted.weights, "An image model's weights, to fine-tune")->type_name("FILE");
 
+  PredictRequest request;
+  const CLI::App* predict = add_predict(app, request);
+
   try {
     app.parse(spell_out({argv + 1, argv + argc}));
     if (app.get_subcommands().empty() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
@@ -142,6 +164,12 @@ int dispatch(int argc, char** argv) {
   if (init->parsed()) {
     if (!options.config.files.empty()) throw InputError("init takes one table or folder");
     init_command(wanted, assignments, options.plugins);
+    return 0;
+  }
+  if (predict->parsed()) {
+    if (!options.config.files.empty()) throw InputError("predict takes a model and an input, and no config");
+    std::ranges::copy(options.plugins, std::back_inserter(request.options.plugins));
+    predict_command(request);
     return 0;
   }
   if (security) assignments.emplace_back("general.security=true");
