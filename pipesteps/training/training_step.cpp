@@ -87,7 +87,7 @@ StepPlan TrainingStep::plan() const {
   const Input& first = inputs_.front();
   if (const Value& own = step_.section("dataset"); !own.is_null()) plan.datasets = {first.recipe.dataset};
   plan.details = {fmt::format("model from {}, with {} weights; {} rank{}", first.source,
-                              first.recipe.weights.empty() ? "fresh" : "trained", ranks_,
+                              transform(first).weights.empty() ? "fresh" : "trained", ranks_,
                               ranks_ == 1 ? "" : "s")};
   return plan;
 }
