@@ -155,6 +155,7 @@ StepResult TrainingStep::run(StepRun& run) {
 }
 
 void register_training_steps(Registry& registry) {
+  register_refit_step(registry);
   registry.add<PipeStep, TrainingStep>("TrainPipeStep", "Trains models to the end.");
   registry.add<PipeStep, DataParallelStep>(
       "HorovodTrainStep", "Trains on one rank for each GPU, or else for each core.", {"HcclTrainStep"});
