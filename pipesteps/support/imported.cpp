@@ -35,9 +35,14 @@ Graph with_width(const Graph& graph, NodeId layer, std::int64_t width, NodeId ou
 
 }  // namespace
 
-Value describe_imported(const StepContext& step, const Value& asked, const std::filesystem::path& file,
-                        const std::vector<std::string>& head) {
-  const Origin& origin = asked.origin();
+Handover import_model(const StepContext& step, const std::filesystem::path& file,
+                      const std::vector<std::string>& head) {
+  const Origin& origin = step.section("model")["onnx_file"].origin();
+  for (const auto& [key, value] : step.section("model").as_map()) {
+    if (key != "onnx_file" && key != "head" && !value.is_null())
+      throw InputError(value.origin(),
+                       "this cannot stand beside onnx_file, which gives the network and its weights");
+  }
   if (step.factory.find(Importer::kKind, "Onnx") == nullptr)
     throw InputError(origin, "this vega was built without ONNX");
   if (step.section("dataset").is_null()) throw InputError(origin, "a step with this key needs a 'dataset'");
@@ -62,8 +67,8 @@ Value describe_imported(const StepContext& step, const Value& asked, const std::
         origin, "the model gives {} values, but the data needs {}; to train a new last layer, add 'head: {}'",
         to_string(graph.node(output).shape), signature.outputs, layer.name);
   }
-  return describe(with_width(graph, last, fresh ? signature.outputs : layer.shape[0], output))
-      .set_origin(origin);
+  Value description = describe(with_width(graph, last, fresh ? signature.outputs : layer.shape[0], output));
+  return {.description = description.set_origin(origin), .weights = file};
 }
 
 }  // namespace vega::steps

@@ -97,6 +97,15 @@ auto or_damaged(const fs::path& folder, const Action& action) {
   }
 }
 
+Value read_json(const fs::path& file) {
+  const std::string text = read_file(file);
+  try {
+    return parse_json(text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} is not JSON: {}", file.filename().string(), error.what()));
+  }
+}
+
 void check_files(const fs::path& folder, const Value& files) {
   for (const auto& [name, expected] : files.as_map()) {
     if (fs::path(name).has_parent_path()) throw InputError(fmt::format("{} lies outside it", name));
@@ -111,9 +120,9 @@ Bundle read_content(const ClassFactory& factory, const fs::path& folder, const V
       throw InputError(fmt::format("{} does not list {}", Bundle::kManifest, name));
     return name;
   };
-  const auto read_json = [&](const char* name) { return parse_json(read_file(folder / listed(name))); };
-  Bundle bundle{folder, build_graph(factory, read_json(kDescription), {}), read_targets(read_json(kLabels)),
-                read_json(kPreprocessing)};
+  const auto part = [&](const char* name) { return read_json(folder / listed(name)); };
+  Bundle bundle{folder, build_graph(factory, part(kDescription), {}), read_targets(part(kLabels)),
+                part(kPreprocessing)};
   bundle.signature.inputs = input_specs(bundle.graph);
   for (const Value& format : manifest.required("formats").as_list()) {
     const auto text = [&](std::string_view key) { return format.required(key).as_string(); };
@@ -129,7 +138,7 @@ Bundle read_content(const ClassFactory& factory, const fs::path& folder, const V
 Bundle Bundle::read(const ClassFactory& factory, const fs::path& path) {
   const fs::path folder = locate(path);
   const auto [manifest, version] = or_damaged(folder, [&] {
-    const Value content = parse_json(read_file(folder / kManifest));
+    const Value content = read_json(folder / kManifest);
     if (content["format"] != Value(kMark)) throw InputError(fmt::format("{} is not a bundle's", kManifest));
     return std::pair(content, content.required("version").as_int());
   });

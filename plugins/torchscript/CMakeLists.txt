@@ -1,0 +1,1 @@
+vega_add_builtin(torchscript plugin.cpp script.cpp TORCH)
