@@ -5,31 +5,55 @@
 #include "algorithms/register.hpp"
 #include "algorithms/samplers/model.hpp"
 #include "algorithms/schedules/ladder.hpp"
+#include "algorithms/schedules/stopping.hpp"
 
 namespace vega::search {
 namespace {
 
 constexpr int kDefaultTrainings = 20;
-constexpr int kRandomSamples = 6;
 constexpr double kCostPower = 0.3;
 /// The share of its pace with which a curve is extended for the model.
-constexpr double kScoredPace = 0.3;
+constexpr double kScoredPace = 0.2;
+constexpr double kGoodShare = 0.1;
 
-/// The config's own values where the space allows them, and elsewhere the middle of each range.
-std::optional<Proposal> first_guess(const SearchProblem& problem) {
-  Proposal guess{problem.space.blank(), "middle"};
+/// Random trials before the model takes over: the smaller a part of a training each one costs, the more.
+int scouts(int max_epochs) { return std::clamp(max_epochs * 2 / 5, 8, 20); }
+
+/// The config's own values, if the space allows any of them.
+std::optional<Proposal> configured(const SearchProblem& problem) {
+  Point point = problem.space.blank();
+  bool any = false;
   for (const Parameter& parameter : problem.space.parameters()) {
     const Value& own = problem.configured[parameter.key];
     if (const auto slots = own.is_null() ? std::nullopt : parameter.encode(own)) {
-      std::ranges::copy(*slots, parameter.slots(guess.point).begin());
-      guess.source = "configured";
-    } else if (parameter.ordered) {
-      guess.point[parameter.offset] = parameter.from_unit(0.5);
+      std::ranges::copy(*slots, parameter.slots(point).begin());
+      any = true;
     }
   }
   Rng rng(0);
-  return problem.space.repair(guess.point, rng) ? std::optional(guess) : std::nullopt;
+  if (!any || !problem.space.repair(point, rng)) return {};
+  return Proposal{std::move(point), "configured"};
 }
+
+/// Likes what both of two models like.
+class Agreement final : public Surrogate {
+ public:
+  Agreement(std::unique_ptr<Surrogate> first, std::unique_ptr<Surrogate> second)
+      : first_(std::move(first)), second_(std::move(second)) {}
+
+  void recalibrate(const Evidence& evidence) override {
+    first_->recalibrate(evidence);
+    second_->recalibrate(evidence);
+  }
+  [[nodiscard]] Merit fit(const Evidence& evidence, Rng& rng) const override {
+    Merit merit = first_->fit(evidence, rng);
+    return product(std::move(merit), second_->fit(evidence, rng));
+  }
+
+ private:
+  std::unique_ptr<Surrogate> first_;
+  std::unique_ptr<Surrogate> second_;
+};
 
 class Auto final : public ComposedSearch {
  public:
@@ -46,8 +70,7 @@ class Auto final : public ComposedSearch {
 
  private:
   Auto(const Budget& budget, const SearchProblem& problem)
-      : ComposedSearch(problem, std::make_unique<LadderSchedule>(budget, problem.objectives),
-                       sampler(problem, *budget.max_epochs)) {}
+      : ComposedSearch(problem, schedule(budget, problem), sampler(problem, *budget.max_epochs)) {}
 
   static Budget settle(const Budget& given, const SearchProblem& problem) {
     Budget budget = given.settled(problem.epochs);
@@ -56,17 +79,26 @@ class Auto final : public ComposedSearch {
     return budget;
   }
 
+  static std::unique_ptr<Schedule> schedule(const Budget& budget, const SearchProblem& problem) {
+    if (!problem.can_pause) return std::make_unique<StoppingSchedule>(budget, 1, 3);
+    return std::make_unique<LadderSchedule>(budget, problem.objectives, scouts(*budget.max_epochs));
+  }
+
   static std::unique_ptr<Sampler> sampler(const SearchProblem& problem, int max_epochs) {
     const auto by_outlook = [max_epochs](const History& history) -> Scorer {
       return [outlook = Outlook(history, max_epochs)](const TrialRecord& record) {
         return outlook.project(record, record.epoch, kScoredPace);
       };
     };
-    return std::make_unique<ModelSampler>(problem, gp_surrogate(problem.space, {normal_scores}),
-                                          ModelOptions{.random_samples = kRandomSamples,
+    std::unique_ptr<Surrogate> model = gp_surrogate(problem.space, {normal_scores});
+    // Scores from different epochs are rough, and a density of the best is less misled by them.
+    if (problem.objectives == 1 && max_epochs > 1)
+      model = std::make_unique<Agreement>(std::move(model), parzen_surrogate(kGoodShare));
+    return std::make_unique<ModelSampler>(problem, std::move(model),
+                                          ModelOptions{.random_samples = scouts(max_epochs),
                                                        .scorer = by_outlook,
                                                        .cost_power = kCostPower,
-                                                       .first = first_guess(problem)});
+                                                       .first = configured(problem)});
   }
 };
 

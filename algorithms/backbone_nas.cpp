@@ -142,6 +142,10 @@ class BackboneNas final : public SearchAlgorithm {
     return Done{"no untried network is within reach"};
   }
 
+  [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override {
+    return std::vector<TrialId>();
+  }
+
   void tell(const TrialEvent& event) override {
     if (const auto* started = std::get_if<Started>(&event)) {
       tried_.insert(to_json(samples_.emplace_back(settings(started->trial, started->start.sample))));

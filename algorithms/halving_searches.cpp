@@ -3,6 +3,7 @@
 #include "algorithms/register.hpp"
 #include "algorithms/samplers/tuner.hpp"
 #include "algorithms/schedules/brackets.hpp"
+#include "algorithms/schedules/stopping.hpp"
 
 namespace vega::search {
 namespace {
@@ -42,6 +43,13 @@ struct HalvingParams {
     }
     return full;
   }
+
+  [[nodiscard]] std::unique_ptr<Schedule> schedule(const Budget& full,
+                                                   decltype(BracketLayout::single) lay_out, Halving rule,
+                                                   const SearchProblem& problem) const {
+    if (!problem.can_pause) return std::make_unique<StoppingSchedule>(full, min_epochs, eta);
+    return std::make_unique<BracketSchedule>(lay_out(full, min_epochs, eta), rule);
+  }
 };
 
 template <Halving kHalving>
@@ -49,13 +57,13 @@ class OneBracket final : public ComposedSearch {
  public:
   using Params = HalvingParams;
   OneBracket(const Params& params, const SearchProblem& problem)
-      : ComposedSearch(problem, schedule(params), std::make_unique<RandomSampler>()) {}
+      : ComposedSearch(problem, schedule(params, problem), std::make_unique<RandomSampler>()) {}
 
  private:
-  static std::unique_ptr<Schedule> schedule(const Params& p) {
+  static std::unique_ptr<Schedule> schedule(const Params& p, const SearchProblem& problem) {
     const Budget budget =
         p.settled([&](std::int64_t total) { return asha_max_epochs(total, p.min_epochs, p.eta); });
-    return std::make_unique<BracketSchedule>(BracketLayout::single(budget, p.min_epochs, p.eta), kHalving);
+    return p.schedule(budget, BracketLayout::single, kHalving, problem);
   }
 };
 
@@ -71,12 +79,11 @@ struct HyperbandParams {
         .at_most(100);
   }
 
-  [[nodiscard]] std::unique_ptr<Schedule> schedule(Halving rule) const {
+  [[nodiscard]] std::unique_ptr<Schedule> schedule(Halving rule, const SearchProblem& problem) const {
     const Budget budget = halving.settled([&](std::int64_t total) {
       return bohb_max_epochs(total, halving.min_epochs, halving.eta, repeat_times);
     });
-    return std::make_unique<BracketSchedule>(
-        BracketLayout::hyperband(budget, halving.min_epochs, halving.eta), rule);
+    return halving.schedule(budget, BracketLayout::hyperband, rule, problem);
   }
 };
 
@@ -84,7 +91,8 @@ class Hyperband final : public ComposedSearch {
  public:
   using Params = HyperbandParams;
   Hyperband(const Params& params, const SearchProblem& problem)
-      : ComposedSearch(problem, params.schedule(Halving::synchronous), std::make_unique<RandomSampler>()) {}
+      : ComposedSearch(problem, params.schedule(Halving::synchronous, problem),
+                       std::make_unique<RandomSampler>()) {}
 };
 
 class Bohb final : public ComposedSearch {
@@ -102,7 +110,8 @@ class Bohb final : public ComposedSearch {
     }
   };
   Bohb(const Params& params, const SearchProblem& problem)
-      : ComposedSearch(problem, params.brackets.schedule(Halving::synchronous), params.tuner.make(problem)) {}
+      : ComposedSearch(problem, params.brackets.schedule(Halving::synchronous, problem),
+                       params.tuner.make(problem)) {}
 };
 
 class Boss final : public ComposedSearch {
@@ -111,7 +120,8 @@ class Boss final : public ComposedSearch {
     Params() : Bohb::Params{{.repeat_times = 2}, {.name = "RF"}} {}
   };
   Boss(const Params& params, const SearchProblem& problem)
-      : ComposedSearch(problem, params.brackets.schedule(Halving::sub_sampling), params.tuner.make(problem)) {
+      : ComposedSearch(problem, params.brackets.schedule(Halving::sub_sampling, problem),
+                       params.tuner.make(problem)) {
     if (problem.objectives > 1)
       throw ParameterError("", "BossHpo takes one objective; BohbHpo takes several");
   }

@@ -52,6 +52,8 @@ class Pbt final : public SearchAlgorithm {
   };
 
   Pbt(const Params& params, const SearchProblem& problem) : history_(problem.space) {
+    if (!problem.can_pause)
+      throw ParameterError("", "PBTHpo copies checkpoints, so it needs trials that can pause");
     const Budget budget = params.budget.settled(params.each_epochs * params.rounds);
     const std::int64_t total = budget.total_epochs.value_or(kMostTrials);
     each_epochs_ = std::min(params.each_epochs, *budget.max_epochs);
@@ -95,6 +97,12 @@ class Pbt final : public SearchAlgorithm {
     } else if (history_[trial].state == TrialRecord::State::rejected) {
       --stage_.started;
     }
+  }
+
+  [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override {
+    std::vector<TrialId> trials = stage_.elders;
+    trials.insert(trials.end(), stage_.members.begin(), stage_.members.end());
+    return trials;
   }
 
   /// Adds `trainer.all_configs`: from which part of the training on, which values the optimizer had.

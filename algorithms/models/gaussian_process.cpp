@@ -25,7 +25,7 @@ Belief prior(const Kernel& kernel, std::size_t index) {
   if (index == kSignal) return {0, 1};
   if (index == kNoise) return {std::log(0.05), 1.5};
   if (index >= first_warp(kernel)) return {0, 0.5};
-  return {std::log(0.3 * std::sqrt(static_cast<double>(kernel.groups.back() + 1))), 1};
+  return {std::log(0.7 * std::sqrt(static_cast<double>(kernel.groups.back() + 1))), 1.3};
 }
 
 /// 1 - (1 - x^a)^b, with its derivatives by log a and log b.

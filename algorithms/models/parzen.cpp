@@ -59,13 +59,14 @@ class Density {
 
 class Parzen final : public Surrogate {
  public:
+  explicit Parzen(double good_share) : good_share_(good_share) {}
+
   [[nodiscard]] Merit fit(const Evidence& evidence, Rng& /*rng*/) const override {
-    constexpr double kGoodShare = 0.15;
     const std::vector<double>& targets = evidence.targets.front();
     std::vector<std::size_t> order(targets.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater{}, [&](std::size_t row) { return targets[row]; });
-    const auto split = static_cast<std::size_t>(std::ceil(kGoodShare * static_cast<double>(order.size())));
+    const auto split = static_cast<std::size_t>(std::ceil(good_share_ * static_cast<double>(order.size())));
     return [good = Density(evidence.inputs, std::span(order).first(split)),
             bad = Density(evidence.inputs, std::span(order).subspan(split))](const Rows& rows) {
       constexpr double kLargestLog = 300;
@@ -75,10 +76,15 @@ class Parzen final : public Surrogate {
       return merits;
     };
   }
+
+ private:
+  double good_share_;
 };
 
 }  // namespace
 
-std::unique_ptr<Surrogate> parzen_surrogate() { return std::make_unique<Parzen>(); }
+std::unique_ptr<Surrogate> parzen_surrogate(double good_share) {
+  return std::make_unique<Parzen>(good_share);
+}
 
 }  // namespace vega::search

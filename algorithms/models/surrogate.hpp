@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -18,6 +19,14 @@ struct Evidence {
 /// How much each row is worth trying: zero or more.
 using Merit = std::function<std::vector<double>(const Rows&)>;
 
+inline Merit product(Merit first, Merit second) {
+  return [first = std::move(first), second = std::move(second)](const Rows& rows) {
+    std::vector<double> merits = first(rows);
+    std::ranges::transform(merits, second(rows), merits.begin(), std::multiplies{});
+    return merits;
+  };
+}
+
 class Surrogate {
  public:
   virtual ~Surrogate() = default;
@@ -28,8 +37,9 @@ class Surrogate {
   [[nodiscard]] virtual Merit fit(const Evidence& evidence, Rng& rng) const = 0;
 };
 
-/// The ratio of a density of the best rows to one of the others, as in TPE and BOHB. One objective.
-std::unique_ptr<Surrogate> parzen_surrogate();
+/// The ratio of a density of the best `good_share` of the rows to one of the others, as in TPE and BOHB. One
+/// objective.
+std::unique_ptr<Surrogate> parzen_surrogate(double good_share = 0.15);
 /// Expected improvement under a random forest. One objective.
 std::unique_ptr<Surrogate> forest_surrogate();
 

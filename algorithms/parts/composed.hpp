@@ -19,6 +19,11 @@ class Schedule {
   [[nodiscard]] virtual SearchPlan plan() const = 0;
   /// A `Start` has no sample yet, and may be given only if `can_start`.
   [[nodiscard]] virtual Next next(const History& history, bool can_start) const = 0;
+  [[nodiscard]] virtual bool should_stop(const History& /*history*/, TrialId /*trial*/) const {
+    return false;
+  }
+  /// The paused trials that it may yet promote.
+  [[nodiscard]] virtual std::vector<TrialId> prospects() const { return {}; }
   /// Called after `history` has recorded the event.
   virtual void tell(const History& /*history*/, const TrialEvent& /*event*/) {}
 };
@@ -56,6 +61,12 @@ class ComposedSearch : public SearchAlgorithm {
   [[nodiscard]] SearchPlan plan() const override;
   [[nodiscard]] Next ask(Rng& rng) const override;
   void tell(const TrialEvent& event) override;
+  [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override {
+    return schedule_->prospects();
+  }
+  [[nodiscard]] bool should_stop(TrialId trial) const override {
+    return schedule_->should_stop(history_, trial);
+  }
 
  private:
   History history_;

@@ -57,6 +57,12 @@ void History::apply(const Reported& reported) {
   if (record.gains.empty() || record.rewards.front() > record.gains.back().second) {
     record.gains.emplace_back(reported.epoch, record.rewards.front());
   }
+  challenge_leader(reported.trial);
+}
+
+void History::challenge_leader(TrialId trial) {
+  const TrialRecord& record = records_[trial];
+  if (record.scored() && (!leader_ || record.rewards.front() > leader()->rewards.front())) leader_ = trial;
 }
 
 void History::apply(const Paused& paused) {
@@ -76,6 +82,10 @@ void History::apply(const Dropped& dropped) {
 void History::end_turn(TrialId trial, State state) {
   records_[trial].state = state;
   std::erase(running_, trial);
+  if (state == State::failed && leader_ == trial) {
+    leader_.reset();
+    for (TrialId other = 0; other < size(); ++other) challenge_leader(other);
+  }
   if (is_observed_[trial]) return;
   is_observed_[trial] = true;
   (state == State::rejected ? rejected_ : observed_).push_back(trial);

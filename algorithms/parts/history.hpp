@@ -53,6 +53,8 @@ class History {
   [[nodiscard]] const std::vector<TrialId>& observed() const { return observed_; }
   [[nodiscard]] const std::vector<TrialId>& rejected() const { return rejected_; }
   [[nodiscard]] const std::vector<TrialId>& running() const { return running_; }
+  /// The scored trial with the best first reward, if there is one.
+  [[nodiscard]] const TrialRecord* leader() const { return leader_ ? &records_[*leader_] : nullptr; }
 
   /// What counts against a budget. A dropped trial pays for the epoch that it did not finish.
   [[nodiscard]] std::int64_t trials_spent() const { return size() - std::ssize(rejected_); }
@@ -68,6 +70,7 @@ class History {
   void apply(const Reported& reported);
   void apply(const Paused& paused);
   void apply(const Dropped& dropped);
+  void challenge_leader(TrialId trial);
   void end_turn(TrialId trial, TrialRecord::State state);
 
   const ParameterSpace& space_;
@@ -77,6 +80,7 @@ class History {
   std::vector<TrialId> rejected_;
   std::vector<TrialId> running_;
   std::unordered_set<std::uint64_t> tried_;
+  std::optional<TrialId> leader_;
   std::int64_t epochs_spent_ = 0;
 };
 

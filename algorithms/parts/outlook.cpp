@@ -1,6 +1,7 @@
 #include "algorithms/parts/outlook.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "algorithms/models/statistics.hpp"
 
@@ -10,19 +11,18 @@ namespace {
 /// How far the ceiling lies above the best result, in units of that one's lead over a usual first result.
 constexpr double kHeadroom = 0.5;
 /// No curve goes on faster, such as one that is recovering from a blow-up.
-constexpr double kSteepestPower = 1.0;
+constexpr double kSteepestPower = 2.0;
+constexpr int kMostFirsts = 128;
 
 }  // namespace
 
-Outlook::Outlook(const History& history, int max_epochs) : max_epochs_(max_epochs) {
-  std::vector<double> firsts;
-  for (const TrialId trial : history.observed()) {
-    const TrialRecord& record = history[trial];
-    if (!record.scored()) continue;
-    firsts.push_back(record.gains.front().second);
-    if (leader_ == nullptr || record.rewards.front() > leader_->rewards.front()) leader_ = &record;
-  }
+Outlook::Outlook(const History& history, int max_epochs)
+    : max_epochs_(max_epochs), leader_(history.leader()) {
   if (leader_ == nullptr) return;
+  std::vector<double> firsts = {leader_->gains.front().second};
+  for (const TrialId trial : history.observed() | std::views::take(kMostFirsts)) {
+    if (history[trial].scored()) firsts.push_back(history[trial].gains.front().second);
+  }
   const double best = leader_->rewards.front();
   ceiling_ = best + (kHeadroom * (best - quantile(std::move(firsts), 0.5)));
 }

@@ -18,7 +18,7 @@ class Outlook {
 
  private:
   int max_epochs_;
-  const TrialRecord* leader_ = nullptr;
+  const TrialRecord* leader_;
   double ceiling_ = 0;
 };
 

@@ -18,6 +18,16 @@ bool Rung::remove(TrialId trial) {
          waiting_.erase({-results_[found->second].rewards.front(), found->second}) > 0;
 }
 
+std::vector<TrialId> Rung::foremost(std::int64_t count) const {
+  std::vector<TrialId> trials;
+  for (const auto& [negated, position] : waiting_) {
+    // With several objectives, later results can change the order.
+    if (std::ssize(trials) >= count && results_[position].rewards.size() == 1) break;
+    trials.push_back(results_[position].trial);
+  }
+  return trials;
+}
+
 TrialId Rung::best_waiting() const {
   if (results_.front().rewards.size() == 1) return results_[waiting_.begin()->second].trial;
   for (std::size_t added = dominated_by_.size(); added < results_.size(); ++added) {

@@ -20,6 +20,8 @@ class Rung {
   [[nodiscard]] bool has_waiting() const { return !waiting_.empty(); }
   /// With several objectives, the one that the fewest results dominate. Ties go to the earlier.
   [[nodiscard]] TrialId best_waiting() const;
+  /// Those that wait and may be among the next `count` to go on.
+  [[nodiscard]] std::vector<TrialId> foremost(std::int64_t count) const;
 
  private:
   struct Result {

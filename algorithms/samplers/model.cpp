@@ -10,18 +10,32 @@ namespace {
 
 constexpr std::size_t kMostBest = 48;
 constexpr std::size_t kMostOthers = 64;
+constexpr std::size_t kMostPooled = 512;
 constexpr std::size_t kLeaders = 5;
 constexpr std::size_t kShortlist = 12;
 constexpr std::int64_t kMostRejectionsInARow = 8;
 
 /// The latest few of `trials`, and others evenly spaced, oldest first.
-std::vector<TrialId> thinned(const std::vector<TrialId>& trials) {
-  if (trials.size() <= kMostOthers) return trials;
-  constexpr std::size_t kHalf = kMostOthers / 2;
-  std::vector<TrialId> kept(kHalf);
-  for (std::size_t i = 0; i < kHalf; ++i) kept[i] = trials[i * (trials.size() - kHalf) / kHalf];
-  kept.insert(kept.end(), trials.end() - kHalf, trials.end());
+std::vector<TrialId> thinned(const std::vector<TrialId>& trials, std::size_t most = kMostOthers) {
+  if (trials.size() <= most) return trials;
+  const std::size_t half = most / 2;
+  std::vector<TrialId> kept(half);
+  for (std::size_t i = 0; i < half; ++i) kept[i] = trials[i * (trials.size() - half) / half];
+  std::ranges::copy(std::span(trials).last(half), std::back_inserter(kept));
   return kept;
+}
+
+/// The best of the scored ones among `trials`, best first.
+std::vector<TrialId> best_of(const History& history, const std::set<TrialId>& trials, const Scorer& score,
+                             std::size_t most) {
+  std::vector<std::pair<double, TrialId>> scored;
+  for (const TrialId trial : trials) {
+    if (history[trial].scored()) scored.emplace_back(-score(history[trial]), trial);
+  }
+  std::vector<TrialId> best(std::min(scored.size(), most));
+  std::ranges::partial_sort(scored, scored.begin() + std::ssize(best));
+  for (std::size_t i = 0; i < best.size(); ++i) best[i] = scored[i].second;
+  return best;
 }
 
 /// Points near the given ones, at distances from a small part of each range to a third of it.
@@ -68,19 +82,11 @@ ModelSampler::Selection ModelSampler::select(const History& history, const Score
     const Ranking ranking = elite_.ranked(history);
     selection = {ranking.trials, ranking.front};
   } else {
-    std::vector<std::pair<double, TrialId>> scored;
-    for (const TrialId trial : history.observed()) {
-      if (history[trial].scored()) scored.emplace_back(-score(history[trial]), trial);
-    }
-    const std::span best = std::span(scored).first(std::min(scored.size(), kMostBest));
-    std::ranges::partial_sort(scored, scored.begin() + std::ssize(best));
-    for (const auto& [negated, trial] : best) selection.trials.push_back(trial);
-    selection.leaders = std::min(best.size(), kLeaders);
+    selection.trials = best_of(history, pool_, score, kMostBest);
+    selection.leaders = std::min(selection.trials.size(), kLeaders);
   }
-  std::vector<bool> chosen(history.size());
-  for (const TrialId trial : selection.trials) chosen[trial] = true;
-  std::vector<TrialId> others = history.observed();
-  std::erase_if(others, [&](TrialId trial) { return chosen[trial]; });
+  std::vector<TrialId> others = thinned(history.observed(), kMostPooled);
+  std::erase_if(others, [&](TrialId trial) { return std::ranges::count(selection.trials, trial) > 0; });
   std::ranges::copy(thinned(others), std::back_inserter(selection.trials));
   return selection;
 }
@@ -130,11 +136,7 @@ Merit ModelSampler::merit(const History& history, const Selection& selection, co
   }
   Merit promise = surrogate_->fit(results(history, trials, score), rng);
   if (history.rejected().empty()) return promise;
-  return [promise, admitted = gate_->fit(admissions(history), rng)](const Rows& rows) {
-    std::vector<double> merits = promise(rows);
-    std::ranges::transform(merits, admitted(rows), merits.begin(), std::multiplies{});
-    return merits;
-  };
+  return product(std::move(promise), gate_->fit(admissions(history), rng));
 }
 
 void ModelSampler::weigh(const History& history, std::vector<Point> points, const Merit& merit,
@@ -169,7 +171,7 @@ std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) 
   const Merit worth = merit(history, selection, score, rng);
 
   const ParameterSpace& space = history.space();
-  std::vector<Point> points(128, space.blank());
+  std::vector<Point> points(96, space.blank());
   std::vector<const Point*> centres(selection.leaders);
   for (std::size_t i = 0; i < centres.size(); ++i) centres[i] = &history[selection.trials[i]].point;
   add_neighbours(space, centres, 128, points, rng);
@@ -188,7 +190,12 @@ std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) 
 
 void ModelSampler::observe(const History& history, TrialId trial) {
   rejections_in_a_row_ = history[trial].state == TrialRecord::State::rejected ? rejections_in_a_row_ + 1 : 0;
-  if (problem_.objectives > 1) elite_.admit(history, trial);
+  if (problem_.objectives > 1) {
+    elite_.admit(history, trial);
+  } else if (pool_.insert(trial); pool_.size() > kMostPooled) {
+    const std::vector<TrialId> kept = best_of(history, pool_, options_.scorer(history), 2 * kMostBest);
+    pool_ = {kept.begin(), kept.end()};
+  }
   if (++turns_ < next_calibration_) return;
   // At growing intervals, so that all calibrations of a replay take linear time.
   next_calibration_ = turns_ + 1 + (turns_ / 6);

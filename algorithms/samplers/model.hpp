@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "algorithms/models/surrogate.hpp"
 #include "algorithms/parts/composed.hpp"
@@ -63,7 +64,9 @@ class ModelSampler final : public RandomSampler {
   std::unique_ptr<Surrogate> gate_;
   ModelOptions options_;
   Features features_;
+  /// The trials that may be among the best: with several objectives, and with one.
   Population elite_;
+  std::set<TrialId> pool_;
   std::int64_t turns_ = 0;
   std::int64_t next_calibration_ = 0;
   std::int64_t rejections_in_a_row_ = 0;

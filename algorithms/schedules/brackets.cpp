@@ -91,6 +91,24 @@ Next BracketSchedule::next(const History& history, bool can_start) const {
   return wait_or_finish(history);
 }
 
+std::vector<TrialId> BracketSchedule::prospects() const {
+  constexpr std::int64_t kSpares = 8;
+  std::vector<TrialId> trials;
+  for (std::int64_t index = first_open_; index < std::ssize(brackets_); ++index) {
+    const Bracket& bracket = brackets_[index];
+    for (std::size_t r = 0; r + 1 < bracket.levels.size(); ++r) {
+      const Level& above = bracket.levels[r + 1];
+      // Until one has got through, others may be needed in place of those that fail.
+      const std::int64_t spares = above.rung.results() > 0 ? 0 : kSpares;
+      const std::int64_t open =
+          std::max<std::int64_t>(0, bracket.shape.sizes[r + 1] - above.entered) + spares;
+      const std::int64_t count = halving_ == Halving::sub_sampling ? kMostTrials : open;
+      std::ranges::copy(bracket.levels[r].rung.foremost(count), std::back_inserter(trials));
+    }
+  }
+  return trials;
+}
+
 void BracketSchedule::seat(TrialId trial, int epochs) {
   // A journal that was written under a smaller budget may have trials that suit a later bracket, or none.
   const std::int64_t end = std::min(layout_.size(), std::ssize(brackets_) + layout_.period() + 1);

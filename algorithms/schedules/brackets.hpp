@@ -26,6 +26,7 @@ class BracketSchedule final : public Schedule {
 
   [[nodiscard]] SearchPlan plan() const override { return plan_; }
   [[nodiscard]] Next next(const History& history, bool can_start) const override;
+  [[nodiscard]] std::vector<TrialId> prospects() const override;
   void tell(const History& history, const TrialEvent& event) override;
 
  private:

@@ -13,24 +13,38 @@ namespace {
 constexpr int kGrowth = 2;
 /// The first rung is one epoch, or this part of a long training.
 constexpr int kFinestPart = 64;
+constexpr std::size_t kLongLadder = 6;
 /// The shares of a rung that move up: of the first, where no slope is known yet, and of the others.
 constexpr double kFirstShare = 0.5;
-constexpr double kLaterShare = 0.45;
+constexpr double kLaterShare = 0.4;
 /// The shares of its pace that a curve is likely to keep, and could at best.
-constexpr double kLikelyPace = 0.5;
-constexpr double kBestPace = 1.2;
+constexpr double kLikelyPace = 0.7;
+constexpr double kBestPace = 1.4;
 /// The end of a budget, in whole trainings and at most as a share of it.
-constexpr double kClosingTrainings = 1.0;
-constexpr double kMostClosingShare = 0.5;
+constexpr double kClosingTrainings = 1.3;
+constexpr double kMostClosingShare = 0.4;
+constexpr std::size_t kMostArrived = 256;
+constexpr std::size_t kKeptWaiting = 12;
 
-bool is_paused(const TrialRecord& record) { return record.state == TrialRecord::State::paused; }
+double promise(const TrialRecord& record, const Outlook& outlook) {
+  return outlook.project(record, record.epoch, kLikelyPace);
+}
+
+bool has_hope(const TrialRecord& record, const Outlook& outlook) {
+  const TrialRecord& leader = *outlook.leader();
+  // A flat curve may still gain what the leader gained later, as when the learning rate falls.
+  return record.rewards.front() > leader.reward_at(record.epoch) ||
+         outlook.project(record, record.epoch, kBestPace) >= leader.rewards.front();
+}
 
 }  // namespace
 
-LadderSchedule::LadderSchedule(const Budget& settled, std::size_t objectives)
+LadderSchedule::LadderSchedule(const Budget& settled, std::size_t objectives, std::int64_t scouts)
     : budget_(settled),
       several_objectives_(objectives > 1),
-      rungs_(rung_epochs(std::max(1, *settled.max_epochs / kFinestPart), *settled.max_epochs, kGrowth)) {}
+      scouts_(scouts),
+      rungs_(rung_epochs(std::max(1, *settled.max_epochs / kFinestPart), *settled.max_epochs, kGrowth)),
+      levels_(rungs_.size()) {}
 
 SearchPlan LadderSchedule::plan() const {
   SearchPlan plan = budget_.plan();
@@ -38,66 +52,66 @@ SearchPlan LadderSchedule::plan() const {
   return plan;
 }
 
-bool LadderSchedule::has_hope(const TrialRecord& record, const Outlook& outlook) const {
-  const TrialRecord& leader = *outlook.leader();
-  // A flat curve may still gain what the leader gained later, as when the learning rate falls.
-  return record.rewards.front() > leader.reward_at(record.epoch) || record.epoch == 1 ||
-         outlook.project(record, record.epoch, kBestPace) >= leader.rewards.front();
+std::vector<TrialId> LadderSchedule::ranked(const History& history, const Outlook& outlook,
+                                            std::vector<TrialId> trials) const {
+  if (several_objectives_) return rank_trials(history, std::move(trials)).trials;
+  std::ranges::stable_sort(trials, std::greater{}, [&](TrialId trial) {
+    return std::pair(&history[trial] == outlook.leader(), promise(history[trial], outlook));
+  });
+  return trials;
 }
 
 std::optional<TrialId> LadderSchedule::climber(const History& history, const Outlook& outlook,
                                                std::size_t rung) const {
-  std::vector<TrialId> arrived;
-  std::vector<TrialId> waiting;
-  double gone_on = 0;
-  for (const TrialId trial : history.observed()) {
-    const TrialRecord& record = history[trial];
-    if (record.epoch < rungs_[rung] || !record.scored()) continue;
-    arrived.push_back(trial);
-    gone_on += record.granted >= rungs_[rung + 1] ? 1 : 0;
-    if (record.granted < rungs_[rung + 1] && is_paused(record)) waiting.push_back(trial);
-  }
+  const auto& [arrived, waiting] = levels_[rung];
   const double places = (rung == 0 ? kFirstShare : kLaterShare) * static_cast<double>(arrived.size());
   if (waiting.empty() || places < 1) return {};
-  if (several_objectives_) {
-    if (gone_on + 1 > places) return {};
-    return rank_trials(history, waiting).trials.front();
-  }
+  const auto gone_on = std::ranges::count_if(
+      arrived, [&](TrialId trial) { return history[trial].granted >= rungs_[rung + 1]; });
+  const bool has_room = static_cast<double>(gone_on + 1) <= places;
+  if (several_objectives_)
+    return has_room ? std::optional(ranked(history, outlook, waiting).front()) : std::nullopt;
 
-  const auto promise = [&](TrialId trial) {
+  std::vector<TrialId> hopeful = waiting;
+  if (rung > 0) std::erase_if(hopeful, [&](TrialId trial) { return !has_hope(history[trial], outlook); });
+  if (hopeful.empty()) return {};
+  const auto promised = [&](TrialId trial) {
     return outlook.project(history[trial], rungs_[rung], kLikelyPace);
   };
-  std::erase_if(waiting, [&](TrialId trial) { return !has_hope(history[trial], outlook); });
-  if (waiting.empty()) return {};
-  const TrialId best = std::ranges::max(waiting, {}, promise);
-  const double own = promise(best);
-  const auto standing = std::ranges::count_if(arrived, [&](TrialId trial) { return promise(trial) >= own; });
+  const TrialId best = std::ranges::max(hopeful, {}, promised);
+  const double own = promised(best);
+  const auto standing = 1 + std::ranges::count_if(arrived, [&](TrialId trial) {
+                          return trial != best && promised(trial) >= own;
+                        });
   // A rung's best so far needs no free place.
-  if (standing > 1 && gone_on + 1 > places) return {};
-  return gone_on == 0 || static_cast<double>(standing) <= places ? std::optional(best) : std::nullopt;
+  const bool earned = standing == 1 || gone_on == 0 || (has_room && static_cast<double>(standing) <= places);
+  return earned ? std::optional(best) : std::nullopt;
+}
+
+std::vector<TrialId> LadderSchedule::prospects() const {
+  std::vector<TrialId> trials;
+  for (const Level& level : std::span(levels_).first(levels_.size() - 1))
+    trials.insert(trials.end(), level.waiting.begin(), level.waiting.end());
+  return trials;
 }
 
 std::optional<TrialId> LadderSchedule::finisher(const History& history, const Outlook& outlook) const {
-  const auto can_go_on = [&](TrialId trial) {
-    return is_paused(history[trial]) && history[trial].granted < rungs_.back();
-  };
+  std::vector<TrialId> trials = prospects();
   if (several_objectives_) {
-    const Ranking ranking = rank_trials(history, history.observed());
-    const auto front = std::span(ranking.trials).first(ranking.front);
-    const auto found = std::ranges::find_if(front, can_go_on);
-    return found == front.end() ? std::nullopt : std::optional(*found);
+    trials.insert(trials.end(), levels_.back().waiting.begin(), levels_.back().waiting.end());
+    Ranking ranking = rank_trials(history, std::move(trials));
+    ranking.trials.resize(ranking.front);
+    std::erase_if(ranking.trials, [&](TrialId trial) { return history[trial].granted >= rungs_.back(); });
+    return ranking.trials.empty() ? std::nullopt : std::optional(ranking.trials.front());
   }
-  std::vector<TrialId> hopeful = history.observed();
-  std::erase_if(hopeful, [&](TrialId trial) {
+  // One that merely ties with the leader must not hold up the end, as all would where all scores are equal.
+  std::erase_if(trials, [&](TrialId trial) {
     const TrialRecord& record = history[trial];
-    if (!can_go_on(trial)) return true;
-    const bool only_ties = record.epoch == 1 && record.rewards.front() <= outlook.leader()->reward_at(1);
+    const bool only_ties = record.gains.size() == 1 && record.rewards == outlook.leader()->rewards;
     return &record != outlook.leader() && (only_ties || !has_hope(record, outlook));
   });
-  if (hopeful.empty()) return {};
-  return std::ranges::max(hopeful, {}, [&](TrialId trial) {
-    return outlook.project(history[trial], history[trial].epoch, kLikelyPace);
-  });
+  if (trials.empty()) return {};
+  return std::ranges::max(trials, {}, [&](TrialId trial) { return promise(history[trial], outlook); });
 }
 
 std::optional<TrialId> LadderSchedule::choose(const History& history, bool closing) const {
@@ -123,7 +137,28 @@ Next LadderSchedule::next(const History& history, bool can_start) const {
     const auto step = std::min<std::int64_t>(*std::ranges::upper_bound(rungs_, had) - had, left);
     return Promote{*trial, had + static_cast<int>(step)};
   }
-  return can_start ? Start{.epochs = rungs_.front()} : wait_or_finish(history);
+  if (!can_start) return wait_or_finish(history);
+  const bool skips = rungs_.size() >= kLongLadder && history.trials_spent() >= scouts_ && left >= rungs_[1];
+  return Start{.epochs = rungs_[skips ? 1 : 0]};
+}
+
+void LadderSchedule::tell(const History& history, const TrialEvent& event) {
+  if (std::holds_alternative<Started>(event) || std::holds_alternative<Reported>(event)) return;
+  const TrialId trial = trial_of(event);
+  for (Level& level : levels_) std::erase(level.waiting, trial);
+  const TrialRecord& record = history[trial];
+  if (record.state != TrialRecord::State::paused) return;
+
+  // The end of a budget may have left it between two rungs.
+  const std::size_t rung =
+      std::upper_bound(rungs_.begin() + 1, rungs_.end(), record.epoch) - rungs_.begin() - 1;
+  auto& [arrived, waiting] = levels_[rung];
+  if (record.epoch == rungs_[rung]) arrived.push_back(trial);
+  if (arrived.size() > kMostArrived) arrived.pop_front();
+  waiting.push_back(trial);
+  if (waiting.size() < 2 * kKeptWaiting) return;
+  waiting = ranked(history, Outlook(history, rungs_.back()), std::move(waiting));
+  waiting.resize(kKeptWaiting);
 }
 
 }  // namespace vega::search

@@ -6,6 +6,9 @@
 namespace vega::steps {
 namespace {
 
+/// In seconds. A cancellation costs a new worker, whose own start must not make its first trial overdue.
+constexpr double kLeastPatience = 0.5;
+
 double percentile(std::vector<double> values, double fraction) {
   const auto at = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, at);
@@ -50,8 +53,23 @@ std::optional<std::string> Rounds::follow(const StepState& step, const TrialChan
     ++(trial.status == TrialStatus::failed ? round.failed : round.cancelled);
   }
   turns_.erase(found);
-  if (std::ssize(round.rewards) + round.failed + round.cancelled < round.size) return std::nullopt;
+  // A round's size may shrink as it goes, as when a trial that was to be copied has failed.
+  const auto is_in_it = [&](const auto& entry) { return entry.second.round == name; };
+  if (std::ssize(round.rewards) + round.failed + round.cancelled < round.size ||
+      std::ranges::any_of(turns_, is_in_it))
+    return std::nullopt;
 
+  return describe(name, rounds_.extract(name).mapped());
+}
+
+std::vector<std::string> Rounds::unfilled() const {
+  std::vector<std::string> lines;
+  lines.reserve(rounds_.size());
+  for (const auto& [name, round] : rounds_) lines.push_back(describe(name, round));
+  return lines;
+}
+
+std::string Rounds::describe(const std::string& name, const Round& round) {
   std::string line = fmt::format("{}: {} finished, {} failed, {} cancelled", name, round.rewards.size(),
                                  round.failed, round.cancelled);
   if (!round.rewards.empty()) {
@@ -59,7 +77,6 @@ std::optional<std::string> Rounds::follow(const StepState& step, const TrialChan
                         percentile(round.rewards, 0.1), percentile(round.rewards, 0.5),
                         percentile(round.rewards, 0.9), percentile(round.rewards, 1));
   }
-  rounds_.erase(name);
   return line;
 }
 
@@ -70,8 +87,8 @@ std::vector<TrialId> Rounds::overdue(const Turns& turns) const {
     const Round& round = rounds_.at(turn.round);
     const auto reported = static_cast<double>(std::ssize(round.rewards) + round.failed);
     if (round.seconds.empty() || reported < *params_.quorum * round.size) continue;
-    if (turns.seconds_on_worker(trial) > params_.patience * percentile(round.seconds, 0.5))
-      trials.push_back(trial);
+    const double allowed = std::max(kLeastPatience, params_.patience * percentile(round.seconds, 0.5));
+    if (turns.seconds_on_worker(trial) > allowed) trials.push_back(trial);
   }
   return trials;
 }

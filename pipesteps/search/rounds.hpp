@@ -23,6 +23,8 @@ class Rounds {
 
   /// Returns a line for the log if the change has ended a round.
   std::optional<std::string> follow(const StepState& step, const TrialChange& change);
+  /// The lines of the rounds that never got all their trials.
+  [[nodiscard]] std::vector<std::string> unfilled() const;
   /// The trials that hold up a round whose quorum has reported.
   [[nodiscard]] std::vector<TrialId> overdue(const Turns& turns) const;
 
@@ -40,6 +42,8 @@ class Rounds {
     double seconds = 0;
     double reward = 0;
   };
+
+  static std::string describe(const std::string& name, const Round& round);
 
   StragglerParams params_;
   std::map<std::string, Round> rounds_;

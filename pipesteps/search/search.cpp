@@ -90,13 +90,17 @@ void Search::start_algorithm() {
   for (const std::string& key : space_.keys()) {
     if (Value value = setting_of(input_.recipe, key); !value.is_null()) configured.set(key, std::move(value));
   }
+  const TrainerTraits traits = example->trainer().traits();
+  // Without training, a trial's one epoch only validates.
+  const bool trains = input_.recipe.trainer["with_train"] != Value(false);
   problem_.emplace(SearchProblem{.factory = step_.factory,
                                  .space = space_,
                                  .objectives = objectives_.size(),
-                                 .epochs = example->trainer().traits().epochs,
+                                 .epochs = trains ? traits.epochs : 1,
                                  .workers = step_.settings.workers,
                                  .configured = configured,
-                                 .time_limited = step_.settings.time_limit.has_value()});
+                                 .time_limited = step_.settings.time_limit.has_value(),
+                                 .can_pause = traits.can_pause});
   if (example->context().graph != nullptr)
     problem_->cost = [this](const Candidate& sample) { return cost(sample); };
   algorithm_ = make_search_algorithm(spec_, *problem_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipesteps/search/winners.hpp"
 #include "pipesteps/support/checkpoints.hpp"
 #include "pipesteps/support/publish.hpp"
 #include "vega/log.hpp"
@@ -26,7 +27,7 @@ Value with_round(Value event, const Round& round) {
 
 Dropped::Cause cause_of(TrialStatus status) {
   if (status == TrialStatus::rejected) return Dropped::Cause::rejected;
-  return status == TrialStatus::cancelled ? Dropped::Cause::cancelled : Dropped::Cause::failed;
+  return status == TrialStatus::failed ? Dropped::Cause::failed : Dropped::Cause::cancelled;
 }
 
 }  // namespace
@@ -49,15 +50,27 @@ SearchRun::SearchRun(const StepContext& step, StepRun& run, const Search& search
 }
 
 bool SearchRun::run() {
+  const bool in_time = take_turns();
+  tell_news();
+  for (const std::string& line : rounds_.unfilled()) log::info("{}: {}", step_.name, line);
+  if (rejections_in_a_row_ >= kMostRejectionsInARow && best_ != nullptr)
+    log::warn("{}: the search ends, since general.quota rejected {} candidates in a row", step_.name,
+              rejections_in_a_row_);
+  return in_time;
+}
+
+bool SearchRun::take_turns() {
   for (bool more_follow = true; !is_hopeless();) {
     if (turns_.queued() == 0 && turns_.free_slots() > 0) more_follow = ask();
     turns_.launch(more_follow);
     run_.journal.commit();
+    delete_needless_checkpoints();
     if (turns_.idle() && !more_follow) return true;
     const Clock::time_point end = deadline();
     const Clock::time_point soon = turns_.idle() ? Clock::now() : Clock::now() + kStragglerInterval;
     turns_.wait(watches_stragglers_ || turns_.idle() ? std::min(end, soon) : end);
     tell_news();
+    stop_laggards();
     for (const TrialId trial : rounds_.overdue(turns_))
       turns_.drop(trial, TrialStatus::cancelled, "it was overdue");
     tell_news();
@@ -76,6 +89,34 @@ bool SearchRun::is_hopeless() const { return best_ == nullptr && failures_ >= kM
 Clock::time_point SearchRun::deadline() const {
   if (best_ == nullptr) return limit_.last();
   return limit_.for_search(best_->seconds / std::max(1, best_->epoch - best_->inherited));
+}
+
+void SearchRun::stop_laggards() {
+  for (const TrialId trial : std::exchange(reported_, {})) {
+    if (record(trial).status == TrialStatus::running && search_.algorithm().should_stop(trial))
+      turns_.drop(trial, TrialStatus::paused, "it fell behind");
+  }
+}
+
+void SearchRun::delete_needless_checkpoints() {
+  constexpr std::size_t kLeastInterval = 8;
+  if (!step_.settings.clean_worker_dir || resting_.size() < next_sweep_) return;
+  const std::optional<std::vector<TrialId>> prospects = search_.algorithm().prospects();
+  std::vector<const TrialRecord*> trials;
+  std::set<TrialId> needed;
+  for (const TrialId id : resting_) {
+    trials.push_back(&record(id));
+    if (!prospects && record(id).status == TrialStatus::paused && record(id).epoch < plan_.max_epochs)
+      needed.insert(id);
+  }
+  if (prospects) needed.insert(prospects->begin(), prospects->end());
+  for (const TrialRecord* winner : winners(run_.state(), trials)) needed.insert(winner->id);
+  for (const TrialRecord* trial : trials) {
+    if (needed.contains(trial->id)) continue;
+    thin_checkpoints(step_.task.trial(step_.name, trial->id), *trial, Keep::none);
+    resting_.erase(trial->id);
+  }
+  next_sweep_ = resting_.size() + std::max(kLeastInterval, resting_.size() / 4);
 }
 
 void SearchRun::tell_news() {
@@ -100,6 +141,7 @@ void SearchRun::tell(const TrialChange& change) {
     case Kind::promoted:
       ++decisions_;
       epochs_ += change.number - std::exchange(granted_[trial.id], change.number);
+      resting_.erase(trial.id);
       algorithm.tell(Promote{trial.id, change.number, round});
       break;
     case Kind::epoch:
@@ -107,9 +149,11 @@ void SearchRun::tell(const TrialChange& change) {
       if (auto rewards = run_.state().rewards(trial, trial.epochs[change.number]); !rewards.empty()) {
         note_best(trial, trial.epochs[change.number], rewards);
         algorithm.tell(Reported{trial.id, trial.epochs[change.number].epoch, std::move(rewards)});
+        if (!replaying_) reported_.push_back(trial.id);
       }
       break;
     case Kind::paused:
+      resting_.insert(trial.id);
       algorithm.tell(Paused{trial.id});
       break;
     case Kind::dropped:
@@ -117,6 +161,7 @@ void SearchRun::tell(const TrialChange& change) {
       failures_ += trial.status == TrialStatus::failed ? 1 : 0;
       trials_ -= trial.status == TrialStatus::rejected ? 1 : 0;
       rejections_in_a_row_ += trial.status == TrialStatus::rejected ? 1 : 0;
+      resting_.insert(trial.id);
       algorithm.tell(Dropped{trial.id, cause_of(trial.status)});
       break;
   }
@@ -128,8 +173,8 @@ void SearchRun::note_best(const TrialRecord& trial, const EpochRecord& epoch,
   best_ = &trial;
   best_reward_ = rewards.front();
   if (replaying_) return;
-  log::info("{}: best so far: trial {}, epoch {}: {}", step_.name, trial.id, epoch.epoch,
-            describe_scores(run_.state(), trial, epoch));
+  log::debug("{}: best so far: trial {}, epoch {}: {}", step_.name, trial.id, epoch.epoch,
+             describe_scores(run_.state(), trial, epoch));
 }
 
 bool SearchRun::ask() {

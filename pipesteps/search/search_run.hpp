@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "pipesteps/search/rounds.hpp"
@@ -23,6 +24,10 @@ class SearchRun {
   [[nodiscard]] Clock::time_point deadline() const;
   [[nodiscard]] bool is_hopeless() const;
 
+  bool take_turns();
+  void stop_laggards();
+  /// Of the trials that can neither go on nor win.
+  void delete_needless_checkpoints();
   void tell_news();
   void tell(const TrialChange& change);
   void note_best(const TrialRecord& trial, const EpochRecord& epoch, const std::vector<double>& rewards);
@@ -54,6 +59,11 @@ class SearchRun {
   std::int64_t trials_ = 0;
   std::int64_t epochs_ = 0;
   std::map<TrialId, int> granted_;
+  /// Those that have reported since `stop_laggards`.
+  std::vector<TrialId> reported_;
+  /// Those that are not running and may have checkpoints.
+  std::set<TrialId> resting_;
+  std::size_t next_sweep_ = 0;
   int failures_ = 0;
   int rejections_in_a_row_ = 0;
   const TrialRecord* best_ = nullptr;

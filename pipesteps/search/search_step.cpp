@@ -6,6 +6,7 @@
 #include <array>
 
 #include "pipesteps/search/search_run.hpp"
+#include "pipesteps/search/winners.hpp"
 #include "pipesteps/support/checkpoints.hpp"
 #include "pipesteps/support/publish.hpp"
 #include "vega/log.hpp"
@@ -17,23 +18,6 @@ namespace {
 constexpr std::array kBudgets = {"policy.total_epochs",   "policy.num_sample",  "policy.num_samples",
                                  "policy.num_generation", "policy.total_rungs", "policy.repeat_times",
                                  "num_samples",           "range.max_sample"};
-
-/// With one objective the best trial; with several, those that no other beats in all.
-std::vector<const TrialRecord*> winners(const StepState& step) {
-  std::vector<const TrialRecord*> front;
-  std::vector<std::vector<double>> front_rewards;
-  // In this order only an earlier trial can beat or equal a later one.
-  for (const TrialRecord* trial : ranked(step)) {
-    std::vector<double> rewards = step.rewards(*trial, trial->epochs[trial->best]);
-    const auto beats = [&](const std::vector<double>& other) {
-      return std::ranges::equal(other, rewards, std::greater_equal());
-    };
-    if (std::ranges::any_of(front_rewards, beats)) continue;
-    front.push_back(trial);
-    front_rewards.push_back(std::move(rewards));
-  }
-  return front;
-}
 
 std::string describe_totals(const StepState& step) {
   std::map<std::string, int> statuses;
@@ -119,7 +103,7 @@ class SearchStep final : public PipeStep {
     const StepState& state = run.state();
     log::info("{}: {}", step_.name, describe_totals(state));
 
-    const std::vector<const TrialRecord*> chosen = winners(state);
+    const std::vector<const TrialRecord*> chosen = winners(state, ranked(state));
     if (chosen.empty()) {
       throw_if_nothing_fits(state);
       throw_no_result(searching.turns());

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "pipesteps/support/model_files.hpp"
+#include "vega/trainer.hpp"
 #include "vega/yaml.hpp"
 
 namespace vega::steps {
@@ -159,9 +160,14 @@ class Finder {
                   .hyperparameters = Value::Map{},
                   .seed = step_.settings.seed};
     if (recipe.trainer.is_null()) recipe.trainer.set_origin(step_.config[step_.name].origin());
-    const Value chosen =
-        merge(hyperparameters_in(recipe.trainer["hps_file"]), model.hyperparameters.as_map());
-    recipe.trainer.erase("hps_file");
+    const Value& saved = recipe.trainer[recipe.trainer.contains("hps_file") ? "hps_file" : "hps_folder"];
+    const Value chosen = merge(hyperparameters_in(saved), model.hyperparameters.as_map());
+    recipe.trainer.erase("hps_file").erase("hps_folder");
+    const ClassInfo& trainer =
+        step_.factory.get(Trainer::kKind, ClassSpec::flat(recipe.trainer, "Trainer").type);
+    if (std::ranges::count(trainer.fields, "python_command", &FieldInfo::name) > 0 &&
+        !recipe.trainer.contains("python_command"))
+      recipe.trainer.set("python_command", step_.settings.python_command);
     choose_weights(recipe, model);
     return with_settings(std::move(recipe), chosen, step_.factory);
   }

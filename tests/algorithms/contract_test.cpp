@@ -46,6 +46,7 @@ TEST_P(EverySearchAlgorithm, KeepsTheContract) {
   const ClassSpec spec = ClassSpec::flat(yaml("{" + GetParam() + "}"));
   ContractOptions options = spec.type == "BackboneNas" ? backbone_options() : ContractOptions{};
   options.several_objectives = spec.type != "BossHpo";
+  options.without_pauses = spec.type != "PBTHpo";
   EXPECT_THAT(check_search_contract(test::factory(), spec, options), testing::IsEmpty());
 }
 

@@ -61,7 +61,7 @@ struct Reported {
 struct Paused {
   TrialId trial = 0;
 };
-/// A trial will not go on, and cannot win.
+/// A trial will not go on. Only one that was cancelled can still win, with what it had reported.
 struct Dropped {
   enum class Cause : std::uint8_t { failed, cancelled, rejected };
   TrialId trial = 0;
@@ -84,6 +84,8 @@ struct SearchProblem {
   std::function<double(const Candidate&)> cost;
   /// Whether the run ends by the clock, so that an algorithm needs no budget of its own.
   bool time_limited = false;
+  /// If not, a promoted trial would start over, and `should_stop` is the way to save epochs.
+  bool can_pause = true;
   /// The samples of `search_algorithm.initial`, which `make_search_algorithm` fills in.
   std::vector<Candidate> initial;
 };
@@ -113,6 +115,11 @@ class SearchAlgorithm : public Component {
   /// The answer must depend only on `rng` and on what has been told.
   [[nodiscard]] virtual Next ask(Rng& rng) const = 0;
   virtual void tell(const TrialEvent& event) = 0;
+  /// Asked when a trial has reported in the middle of its turn. One that is stopped is told as cancelled.
+  [[nodiscard]] virtual bool should_stop(TrialId trial) const;
+  /// The paused trials that may yet be promoted or copied under this budget; by default, any. The runner
+  /// deletes the checkpoints of the others, unless they may win.
+  [[nodiscard]] virtual std::optional<std::vector<TrialId>> prospects() const;
   /// The dotted keys and values to lay over the step's config for a sample: by default, the sample itself.
   /// `trial` has been told as started, or is absent for a probe.
   [[nodiscard]] virtual Value settings(std::optional<TrialId> trial, const Candidate& sample) const;

@@ -26,6 +26,7 @@ struct Simulation {
   /// For each epoch, the chances that a trial fails (as one does whose score is NaN) and is cancelled.
   double failure_chance = 0;
   double cancel_chance = 0;
+  bool can_pause = true;
   /// Stands for a quota.
   std::function<bool(const Candidate&)> rejects;
   /// Stands for a time limit: the run ends after this many epochs.
@@ -73,6 +74,8 @@ struct ContractOptions {
   /// `search_space` sections. By default, one with every type and rule, and one that is soon used up.
   std::vector<Value> spaces;
   bool several_objectives = true;
+  /// Whether it takes trials that cannot pause.
+  bool without_pauses = true;
   std::function<bool(const Candidate&)> in_space;
 };
 

@@ -85,6 +85,8 @@ struct TrainerTraits {
   std::optional<Objective> best_by;
   /// Trials whose keys are equal and not empty read the same batches, and may advance together.
   std::string group_key;
+  /// If not, a search gives a trial all its epochs at once, and stops it if it falls behind.
+  bool can_pause = true;
 };
 
 /// Made in `vega` to check a config, and again in a worker for each trial. A constructor must therefore be

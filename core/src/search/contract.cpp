@@ -53,6 +53,8 @@ std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions&
         .rewards = [](TrialId trial, const Candidate&,
                       int epoch) { return std::vector{trial % 3 == 0 ? -1e300 / epoch : 1.0 * trial}; }}},
       {"one epoch", {.seed = 7, .workers = 2, .epochs = 1}}};
+  if (options.without_pauses)
+    all.push_back({"no pauses", {.seed = 9, .workers = 2, .can_pause = false, .resume_everywhere = true}});
   if (options.several_objectives) {
     all.push_back(
         {"two objectives",
@@ -65,7 +67,9 @@ std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions&
 void check_outcome(const SimulatedSearch& search, const Simulation& simulation) {
   if (search.trials.empty()) throw std::logic_error("it starts no trial");
   if (search.reason.empty()) throw std::logic_error("it does not say why it is done");
-  const auto has_score = [](const SimulatedTrial& trial) { return !trial.dropped && !trial.best.empty(); };
+  const auto has_score = [](const SimulatedTrial& trial) {
+    return trial.dropped != Dropped::Cause::failed && !trial.best.empty();
+  };
   if (simulation.failure_chance == 0 && std::ranges::none_of(search.trials, has_score)) {
     throw std::logic_error("no trial can win");
   }

@@ -69,6 +69,9 @@ class InitialFirst final : public SearchAlgorithm {
     inner_->tell(event);
   }
 
+  [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override { return inner_->prospects(); }
+  [[nodiscard]] bool should_stop(TrialId trial) const override { return inner_->should_stop(trial); }
+
   [[nodiscard]] Value settings(std::optional<TrialId> trial, const Candidate& sample) const override {
     return inner_->settings(trial, sample);
   }
@@ -80,6 +83,10 @@ class InitialFirst final : public SearchAlgorithm {
 };
 
 }  // namespace
+
+std::optional<std::vector<TrialId>> SearchAlgorithm::prospects() const { return {}; }
+
+bool SearchAlgorithm::should_stop(TrialId /*trial*/) const { return false; }
 
 Value SearchAlgorithm::settings(std::optional<TrialId> /*trial*/, const Candidate& sample) const {
   return sample;

@@ -50,7 +50,8 @@ class Simulator {
                  simulation.workers,
                  simulation.configured,
                  simulation.cost,
-                 simulation.deadline.has_value()},
+                 simulation.deadline.has_value(),
+                 simulation.can_pause},
         algorithm_(make_search_algorithm(spec, problem_)),
         search_{.plan = algorithm_->plan()},
         fate_(Rng(simulation.seed).derive("fate")) {}
@@ -81,10 +82,20 @@ class Simulator {
                                        search_.events.size(), answer, describe(next)));
   }
 
+  void write_off() {
+    const std::optional<std::vector<TrialId>> prospects = algorithm_->prospects();
+    for (TrialId id = 0; prospects && id < std::ssize(search_.trials); ++id) {
+      if (!search_.trials[id].running && std::ranges::count(*prospects, id) == 0) written_off_.insert(id);
+    }
+  }
+
   /// Returns whether there may be more to begin at once.
   bool decide() {
     const Next next = ask(*algorithm_);
-    if (simulation_.resume_everywhere) check_resumed(next);
+    if (simulation_.resume_everywhere) {
+      check_resumed(next);
+      write_off();
+    }
     if (const auto* start = std::get_if<Start>(&next)) return begin(*start);
     if (const auto* promote = std::get_if<Promote>(&next)) {
       check_grant(promote->trial, promote->epochs);
@@ -102,6 +113,7 @@ class Simulator {
       require(*from >= 0 && *from < std::ssize(search_.trials), "it names a trial that does not exist");
       const SimulatedTrial& trial = search_.trials[*from];
       require(!trial.running && !trial.dropped, "it goes on from a trial that is not paused");
+      require(!written_off_.contains(*from), "it goes on from a trial that it left out of its prospects");
       had = trial.epoch;
     }
     require(epochs > had, "it grants no new epoch");
@@ -141,7 +153,11 @@ class Simulator {
       tell(Dropped{id, Dropped::Cause::cancelled});
     } else {
       tell(Reported{id, epoch, rewards});
-      if (epoch == trial.granted) tell(Paused{id});
+      if (epoch == trial.granted) {
+        tell(Paused{id});
+      } else if (algorithm_->should_stop(id)) {
+        tell(Dropped{id, Dropped::Cause::cancelled});
+      }
     }
   }
 
@@ -192,6 +208,7 @@ class Simulator {
   Rng fate_;
   std::vector<TrialId> running_;
   std::unordered_set<std::string> tried_;
+  std::unordered_set<TrialId> written_off_;
   std::uint64_t decisions_ = 0;
   int rejections_in_a_row_ = 0;
 };

@@ -1,0 +1,20 @@
+# Successive halving. Once 80% of a rung has reported, trials that are overdue are cancelled.
+pipeline: [search]
+
+search:
+  pipe_step: {type: SearchPipeStep, quorum: 0.8, patience: 3}
+  dataset:
+    type: FashionMnist
+    common: {data_path: ./../../data/fashion-mnist, batch_size: 64}
+  model:
+    model_desc: {type: Mlp, hidden: [64]}
+  search_space:
+    hyperparameters:
+      - {key: trainer.optimizer.params.lr, type: FLOAT_EXP, range: [1e-4, 1e-1]}
+      - {key: network.dropout, type: FLOAT, range: [0, 0.5]}
+      - {key: network.hidden, type: CATEGORY, range: [[32], [128], [128, 64]]}
+  search_algorithm:
+    type: SHA
+    policy: {num_sample: 18, max_epochs: 9}
+  trainer:
+    optimizer: {type: Adam}

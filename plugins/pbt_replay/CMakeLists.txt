@@ -1,0 +1,1 @@
+vega_add_builtin(pbt_replay pbt_replay.cpp)

@@ -1,0 +1,1 @@
+"""Where scripts written for Vega look for TrialAgent."""

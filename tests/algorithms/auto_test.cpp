@@ -1,0 +1,63 @@
+#include "tests/algorithms/searching.hpp"
+
+namespace vega {
+namespace {
+
+using test::simulate;
+using test::x_of;
+using test::yaml;
+
+/// Curves that end higher the nearer x is to 0.8, but begin lower.
+std::vector<double> slow_starters_win(TrialId /*trial*/, const Candidate& sample, int epoch) {
+  const double quality = 1 - std::abs(x_of(sample) - 0.8);
+  return {quality * (1 - (1.2 * quality / (epoch + 1)))};
+}
+
+TEST(Auto, TakesAnyOneBudgetOrNone) {
+  EXPECT_EQ(simulate("{type: Auto, policy: {total_epochs: 77}}").epochs_spent, 77);
+  EXPECT_EQ(simulate("{type: Auto}", {.epochs = 4}).epochs_spent, 80);
+  const SimulatedSearch counted = simulate("{type: Auto, policy: {num_sample: 15, max_epochs: 20}}");
+  EXPECT_EQ(counted.trials.size(), 15);
+  EXPECT_EQ(test::lengths(counted).rbegin()->first, 20);
+  const SimulatedSearch timed = simulate("{type: Auto}", {.epochs = 4, .deadline = 200});
+  EXPECT_GE(timed.epochs_spent, 200);
+  EXPECT_EQ(timed.reason, "");
+}
+
+TEST(Auto, FinishesASlowStarterWithFewEpochs) {
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const SimulatedSearch search = simulate("{type: Auto, policy: {total_epochs: 200}}",
+                                            {.seed = seed, .epochs = 30, .rewards = slow_starters_win});
+    EXPECT_GT(test::best_reward(search), 0.99 * slow_starters_win(0, yaml("{x: 0.8}"), 30).front()) << seed;
+  }
+}
+
+TEST(Auto, KeepsEveryWorkerBusy) {
+  const SimulatedSearch search = simulate("{type: Auto}", {.workers = 256, .deadline = 100});
+  EXPECT_GE(std::ranges::count(search.trials, true, &SimulatedTrial::running), 255);
+}
+
+TEST(Auto, PrefersTheCheaperOfCandidatesThatPromiseAlike) {
+  const auto mean_y = [](bool weighed) {
+    double sum = 0;
+    for (std::uint64_t seed = 0; seed < 5; ++seed) {
+      Simulation simulation{.seed = seed, .epochs = 1, .rewards = test::by_sample(x_of)};
+      if (weighed)
+        simulation.cost = [](const Candidate& sample) { return std::pow(1000, sample["y"].as_double()); };
+      for (const SimulatedTrial& trial :
+           simulate("{type: Auto, policy: {num_sample: 20}}", simulation).trials)
+        sum += trial.start.sample["y"].as_double() / 100;
+    }
+    return sum;
+  };
+  EXPECT_LT(mean_y(true), mean_y(false) - 0.1);
+}
+
+TEST(Auto, NeverPromotesWhatItHasWrittenOff) {
+  const SimulatedSearch search = simulate("{type: Auto, policy: {num_sample: 60}}",
+                                          {.workers = 70, .epochs = 4, .resume_everywhere = true});
+  EXPECT_EQ(search.trials.size(), 60);
+}
+
+}  // namespace
+}  // namespace vega

@@ -1,0 +1,1 @@
+vega_add_test(script_runner_test script_runner_test.cpp NEEDS vega_product)
