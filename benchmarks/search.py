@@ -24,16 +24,15 @@ def after(figures: np.ndarray, budgets: list[int]) -> list[float]:
 
 
 def vega_regrets(algorithm: str, table: Table, seed: int, budgets: list[int]) -> list[float]:
-    """A run for each budget, since an algorithm plans for the one that it is given."""
-    policies = [{"total_epochs": budget, "max_epochs": max(1, table.epochs)} for budget in budgets]
-    runs = [ours.search(table, seed, {"type": algorithm, "policy": policy}) for policy in policies]
-    return [table.regrets(run.reported())[:budget][-1] for run, budget in zip(runs, budgets, strict=True)]
+    """On the way to the last budget."""
+    policy = {"total_epochs": budgets[-1], "max_epochs": max(1, table.epochs)}
+    run = ours.search(table, seed, {"type": algorithm, "policy": policy})
+    return after(table.regrets(run.reported()), budgets)
 
 
-def unplanned_regrets(table: Table, seed: int, budgets: list[int]) -> list[float]:
-    """Auto on its way to a larger budget, as Optuna always is."""
-    policy = {"total_epochs": budgets[-1] + 2 * table.epochs}
-    return after(table.regrets(ours.search(table, seed, {"policy": policy}).reported()), budgets)
+def planned_regrets(table: Table, seed: int, budgets: list[int]) -> list[float]:
+    """A run for each budget, since Auto spends the end of one on finishing trials."""
+    return [vega_regrets("Auto", table, seed, [budget])[0] for budget in budgets]
 
 
 def optuna_regrets(pruner: str, table: Table, seed: int, budgets: list[int]) -> list[float]:
@@ -75,8 +74,7 @@ def compare(
 
 def compare_quality(tables: list[Table], seeds: int) -> None:
     on_curves: dict[str, Method] = {
-        "Auto": partial(vega_regrets, "Auto"),
-        "Auto, budget unknown": unplanned_regrets,
+        "Auto": planned_regrets,
         "TPE, halving": partial(optuna_regrets, "halving"),
         "BOHB": partial(vega_regrets, "BOHB"),
         "TPE, Hyperband": partial(optuna_regrets, "hyperband"),
@@ -84,7 +82,7 @@ def compare_quality(tables: list[Table], seeds: int) -> None:
     compare("Regret by epochs", [table for table in tables if table.epochs], on_curves, EPOCHS, seeds)
 
     finals = [table for table in tables if not table.epochs and "flops" not in table.costs]
-    on_finals: dict[str, Method] = {"Auto": unplanned_regrets, "TPE": partial(optuna_regrets, "none")}
+    on_finals: dict[str, Method] = {"Auto": partial(vega_regrets, "Auto"), "TPE": partial(optuna_regrets, "none")}
     compare("Regret by trials", finals, on_finals, TRIALS, seeds)
 
     fronts = [table for table in tables if not table.epochs and "flops" in table.costs]

@@ -12,7 +12,7 @@ constexpr std::size_t kMostBest = 48;
 constexpr std::size_t kMostOthers = 64;
 constexpr std::size_t kMostPooled = 512;
 constexpr std::size_t kLeaders = 5;
-constexpr std::size_t kShortlist = 12;
+constexpr std::size_t kShortlist = 64;
 constexpr std::int64_t kMostRejectionsInARow = 8;
 
 /// The latest few of `trials`, and others evenly spaced, oldest first.
@@ -179,13 +179,22 @@ std::optional<Proposal> ModelSampler::propose(const History& history, Rng& rng) 
   weigh(history, std::move(points), worth, shortlist, rng);
   if (shortlist.empty()) return RandomSampler::propose(history, rng);
 
-  if (options_.cost_power > 0 && problem_.cost) {
-    for (Contender& candidate : shortlist) {
-      candidate.merit /=
-          std::pow(std::max(1.0, problem_.cost(space.decode(candidate.point))), options_.cost_power);
-    }
+  const bool weighs_cost = options_.cost_power > 0 && problem_.cost;
+  return Proposal{(weighs_cost ? best_for_its_cost(shortlist) : shortlist.front()).point, "model"};
+}
+
+/// A cost takes building a graph, and neighbours in the ranking tend to be alike, so ever more are passed
+/// over.
+const ModelSampler::Contender& ModelSampler::best_for_its_cost(
+    const std::vector<Contender>& shortlist) const {
+  std::size_t best = 0;
+  double best_worth = -1;
+  for (std::size_t rank = 0; rank < shortlist.size(); rank += 1 + (rank / 2)) {
+    const double cost = std::max(1.0, problem_.cost(problem_.space.decode(shortlist[rank].point)));
+    const double worth = shortlist[rank].merit / std::pow(cost, options_.cost_power);
+    if (worth > best_worth) std::tie(best, best_worth) = std::pair(rank, worth);
   }
-  return Proposal{std::ranges::max_element(shortlist, {}, &Contender::merit)->point, "model"};
+  return shortlist[best];
 }
 
 void ModelSampler::observe(const History& history, TrialId trial) {

@@ -57,6 +57,7 @@ class ModelSampler final : public RandomSampler {
   /// Adds those of `points` that are valid and new, and keeps the best, best first.
   void weigh(const History& history, std::vector<Point> points, const Merit& merit,
              std::vector<Contender>& shortlist, Rng& rng) const;
+  [[nodiscard]] const Contender& best_for_its_cost(const std::vector<Contender>& shortlist) const;
 
   const SearchProblem& problem_;
   std::unique_ptr<Surrogate> surrogate_;

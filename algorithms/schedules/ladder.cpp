@@ -52,6 +52,10 @@ SearchPlan LadderSchedule::plan() const {
   return plan;
 }
 
+int LadderSchedule::step_after(int epochs) const {
+  return *std::ranges::upper_bound(rungs_, epochs) - epochs;
+}
+
 std::vector<TrialId> LadderSchedule::ranked(const History& history, const Outlook& outlook,
                                             std::vector<TrialId> trials) const {
   if (several_objectives_) return rank_trials(history, std::move(trials)).trials;
@@ -104,11 +108,18 @@ std::optional<TrialId> LadderSchedule::finisher(const History& history, const Ou
     std::erase_if(ranking.trials, [&](TrialId trial) { return history[trial].granted >= rungs_.back(); });
     return ranking.trials.empty() ? std::nullopt : std::optional(ranking.trials.front());
   }
+  // The leader keeps the epochs that it needs to finish.
+  const std::int64_t left = budget_.epochs_left(history);
+  const auto is_too_late = [&](const TrialRecord& record) {
+    const TrialRecord& leader = *outlook.leader();
+    const int kept = leader.state == TrialRecord::State::cancelled ? 0 : rungs_.back() - leader.granted;
+    return rungs_.back() - record.granted > left || step_after(record.granted) + kept > left;
+  };
   // One that merely ties with the leader must not hold up the end, as all would where all scores are equal.
   std::erase_if(trials, [&](TrialId trial) {
     const TrialRecord& record = history[trial];
     const bool only_ties = record.gains.size() == 1 && record.rewards == outlook.leader()->rewards;
-    return &record != outlook.leader() && (only_ties || !has_hope(record, outlook));
+    return &record != outlook.leader() && (only_ties || is_too_late(record) || !has_hope(record, outlook));
   });
   if (trials.empty()) return {};
   return std::ranges::max(trials, {}, [&](TrialId trial) { return promise(history[trial], outlook); });
@@ -134,7 +145,7 @@ Next LadderSchedule::next(const History& history, bool can_start) const {
                                   kMostClosingShare * static_cast<double>(budget_.total_epochs.value_or(0)));
   if (const auto trial = choose(history, !can_start || static_cast<double>(left) <= reserve)) {
     const int had = history[*trial].granted;
-    const auto step = std::min<std::int64_t>(*std::ranges::upper_bound(rungs_, had) - had, left);
+    const auto step = std::min<std::int64_t>(step_after(had), left);
     return Promote{*trial, had + static_cast<int>(step)};
   }
   if (!can_start) return wait_or_finish(history);

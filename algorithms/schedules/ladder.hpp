@@ -29,6 +29,8 @@ class LadderSchedule final : public Schedule {
     std::vector<TrialId> waiting;
   };
 
+  /// The epochs from there to the next rung.
+  [[nodiscard]] int step_after(int epochs) const;
   /// Best first.
   [[nodiscard]] std::vector<TrialId> ranked(const History& history, const Outlook& outlook,
                                             std::vector<TrialId> trials) const;

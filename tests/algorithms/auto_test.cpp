@@ -38,19 +38,21 @@ TEST(Auto, KeepsEveryWorkerBusy) {
 }
 
 TEST(Auto, PrefersTheCheaperOfCandidatesThatPromiseAlike) {
-  const auto mean_y = [](bool weighed) {
+  const auto mean_y = [](double growth) {
     double sum = 0;
     for (std::uint64_t seed = 0; seed < 5; ++seed) {
-      Simulation simulation{.seed = seed, .epochs = 1, .rewards = test::by_sample(x_of)};
-      if (weighed)
-        simulation.cost = [](const Candidate& sample) { return std::pow(1000, sample["y"].as_double()); };
+      const Simulation simulation{
+          .seed = seed,
+          .epochs = 1,
+          .rewards = test::by_sample([](const Candidate& sample) { return -std::abs(x_of(sample) - 0.4); }),
+          .cost = [&](const Candidate& sample) { return 1e4 * std::pow(growth, sample["y"].as_double()); }};
       for (const SimulatedTrial& trial :
            simulate("{type: Auto, policy: {num_sample: 20}}", simulation).trials)
         sum += trial.start.sample["y"].as_double() / 100;
     }
     return sum;
   };
-  EXPECT_LT(mean_y(true), mean_y(false) - 0.1);
+  EXPECT_LT(mean_y(1000), mean_y(0.001) - 0.2);
 }
 
 TEST(Auto, NeverPromotesWhatItHasWrittenOff) {
