@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "pipesteps/support/imported.hpp"
 #include "pipesteps/support/model_files.hpp"
 #include "vega/trainer.hpp"
 #include "vega/yaml.hpp"
@@ -17,6 +18,7 @@ struct ModelSection {
   Value folder;
   Value description_file;
   Value pretrained;
+  Value onnx;
   std::vector<std::string> head;
 
   void describe(Schema& s) {
@@ -24,10 +26,11 @@ struct ModelSection {
     s.field("models_folder", folder, "A folder with one model, as a step writes it.");
     s.field("model_desc_file", description_file, "A JSON or YAML file that describes the network.");
     s.field("pretrained_model_file", pretrained, "Weights to start from.");
+    s.field("onnx_file", onnx, "An ONNX classifier or regressor: both the network and its weights.");
     s.field("head", head, "Prefixes of the weights that start fresh.");
   }
   [[nodiscard]] bool names_a_network() const {
-    return !description.is_null() || !folder.is_null() || !description_file.is_null();
+    return !description.is_null() || !folder.is_null() || !description_file.is_null() || !onnx.is_null();
   }
 };
 
@@ -110,6 +113,7 @@ class Finder {
   }
 
   [[nodiscard]] Handover own_model() const {
+    if (!model_.onnx.is_null()) return import_model(step_, existing(model_.onnx), model_.head);
     if (!model_.description.is_null()) return {.description = model_.description};
     if (!model_.folder.is_null()) return one_model_in(model_.folder);
     if (model_.description_file.is_null())
