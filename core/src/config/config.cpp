@@ -105,9 +105,13 @@ void check_step(const Value& config, const Value& listed) {
   if (name.empty() || name.starts_with('_') || name.find_first_of("./\\") != std::string::npos) {
     throw InputError(listed.origin(), "a step's name cannot start with '_' or hold '.', '/' or '\\'");
   }
+  // A step that is made of others has a section for each.
+  std::vector<std::string> known = kStepSections;
+  if (const Value& tasks = config[name].at_path("pipe_step.tasks"); !tasks.is_null())
+    std::ranges::copy(Codec<std::vector<std::string>>::read(tasks), std::back_inserter(known));
   for (const auto& [key, section] : config[name].as_map()) {
-    if (std::ranges::find(kStepSections, key) != kStepSections.end()) continue;
-    throw InputError(section.origin(), "a step has no such section{}", suggest(key, kStepSections));
+    if (std::ranges::find(known, key) != known.end()) continue;
+    throw InputError(section.origin(), "a step has no such section{}", suggest(key, known));
   }
   static_cast<void>(config[name].required("pipe_step"));
 }
