@@ -30,7 +30,7 @@ void Builder::on_backward(Buffer* y, const std::vector<Buffer*>& inputs, bool ha
   if (!training_) return;
   if (has_weights || std::ranges::any_of(inputs, [&](const Buffer* x) { return wants_gradient(x); })) {
     differentiable_.insert(y);
-    tape_.emplace_back(y, std::move(emit));
+    tape_.push_back({y, std::move(emit), parameters_end_});
   }
 }
 
@@ -87,7 +87,9 @@ std::array<Buffer*, 2> Builder::gradient_terms(const Buffer* y) {
 
 Program Builder::finish() {
   for (; !tape_.empty(); tape_.pop_back()) {
-    if (terms_.contains(tape_.back().first)) tape_.back().second();
+    if (program_.steps.size() > program_.backward_begin)
+      program_.steps.back().completes_from = tape_.back().parameters_end;
+    if (terms_.contains(tape_.back().y)) tape_.back().emit();
   }
   return std::move(program_);
 }

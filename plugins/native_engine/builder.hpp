@@ -43,6 +43,8 @@ class Builder {
   /// Moves the step that writes `y`, which nothing may have read yet, to the end.
   Step& postpone_writer(const Buffer* y);
 
+  /// The layers that follow use no parameters from this offset on.
+  void reach_parameters(std::size_t end) { parameters_end_ = end; }
   /// Declares how `y` was made. If a gradient reaches `y` and there is something to train in or before the
   /// operation, `emit` is called in its turn to add the backward steps.
   void on_backward(Buffer* y, const std::vector<Buffer*>& inputs, bool has_weights,
@@ -70,6 +72,12 @@ class Builder {
   Program finish();
 
  private:
+  struct Taped {
+    const Buffer* y;
+    std::function<void()> emit;
+    std::size_t parameters_end;
+  };
+
   void merge_terms(const Buffer* y, std::size_t most);
 
   const Call* call_;
@@ -77,7 +85,8 @@ class Builder {
   Index max_batch_;
   bool training_;
   Program program_;
-  std::vector<std::pair<const Buffer*, std::function<void()>>> tape_;
+  std::size_t parameters_end_ = 0;
+  std::vector<Taped> tape_;
   std::unordered_set<const Buffer*> differentiable_;
   std::unordered_map<const Buffer*, std::vector<Buffer*>> terms_;
   std::unordered_map<const Buffer*, std::function<void(Buffer*)>> recipes_;

@@ -28,12 +28,13 @@ class Pipeline {
     return outputs_;
   }
 
-  void backward(const Plan::Outputs& gradients, Index batch) {
+  void backward(const Plan::Outputs& gradients, Index batch,
+                const std::function<void(std::size_t)>& on_final) {
     const auto covers = [](auto gradient, auto output) { return gradient.size() >= output.size(); };
     if (!std::ranges::equal(gradients, outputs_, covers))
       throw std::invalid_argument("the gradients do not match the outputs");
     for (std::size_t i = 0; i < gradients.size(); ++i) bind(*ports_.output_gradients[i], gradients[i]);
-    schedule_.run_backward(batch);
+    schedule_.run_backward(batch, on_final);
   }
 
  private:
@@ -78,7 +79,7 @@ class NativePlan : public Plan {
   void backward(const Outputs& output_gradients) override {
     if (training_call_.batch == 0) throw std::logic_error("backward needs a forward pass of its own");
     for (const std::span<float> gradient : unreached_) std::ranges::fill(gradient, 0.0F);
-    training_->backward(output_gradients, training_call_.batch);
+    training_->backward(output_gradients, training_call_.batch, on_gradients_final);
     training_call_.batch = 0;
   }
 

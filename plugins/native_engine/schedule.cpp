@@ -217,7 +217,8 @@ void Schedule::place_memory() {
   arena_->restrict_to(parts);
 }
 
-void Schedule::run(std::span<const Phase> phases, Index batch) {
+void Schedule::run(std::span<const Phase> phases, Index batch,
+                   const std::function<void(std::size_t)>& on_final) {
   const kernels::FlushDenormals flush;
   for (const Phase& phase : phases) {
     for (const Step* step : phase.steps) {
@@ -227,6 +228,9 @@ void Schedule::run(std::span<const Phase> phases, Index batch) {
     team_->run(workers, [&](Index worker) { run_share(phase, worker, Share(batch, workers, worker)); });
     for (const Step* step : phase.steps) {
       if (step->finish) step->finish(*step, workers);
+    }
+    for (const Step* step : phase.steps) {
+      if (on_final && step->completes_from) on_final(*step->completes_from);
     }
   }
 }

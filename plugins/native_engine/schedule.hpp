@@ -35,13 +35,16 @@ class Schedule {
   /// In floats.
   [[nodiscard]] Index memory_size() const { return arena_->size(); }
 
-  void run_forward(Index batch) { run(std::span(phases_).first(backward_begin_), batch); }
-  void run_backward(Index batch) { run(std::span(phases_).subspan(backward_begin_), batch); }
+  void run_forward(Index batch) { run(std::span(phases_).first(backward_begin_), batch, {}); }
+  /// `on_final`, if there is one, is as `Plan::on_gradients_final`.
+  void run_backward(Index batch, const std::function<void(std::size_t)>& on_final = {}) {
+    run(std::span(phases_).subspan(backward_begin_), batch, on_final);
+  }
 
  private:
   void form_phases(std::size_t begin, std::size_t end);
   void place_memory();
-  void run(std::span<const Phase> phases, Index batch);
+  void run(std::span<const Phase> phases, Index batch, const std::function<void(std::size_t)>& on_final);
 
   Program program_;
   Index max_batch_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -82,6 +83,8 @@ struct Step {
   Index work = 0;            ///< Multiply-accumulates for a sample; decides whether threads pay.
   Index wanted_samples = 1;  ///< The smallest slice that runs well.
   bool ends_phase = false;   ///< Later steps need what `finish` computes.
+  /// After its phase, the parameters' gradients are final from this offset on.
+  std::optional<std::size_t> completes_from;
   bool whole_batch = false;  ///< Runs alone on the caller's thread, with one `scratch`, and may use the team.
 
   /// One thread calls `prepare`. Each worker then calls `open`, `run` for each of its slices, and `close`.

@@ -74,6 +74,11 @@ class Translator {
 
   Ports run() {
     for (id_ = 0; id_ < std::ssize(graph_.nodes()); ++id_) {
+      for (std::size_t i = 0; i < node().weights.size(); ++i) {
+        const WeightSpec& spec = node().weights[i];
+        if (spec.trainable)
+          builder_.reach_parameters(host_.layout->offset(id_, i) + element_count(spec.shape));
+      }
       values_.push_back(std::visit([&](const auto& op) { return Pointwise(translate(op)); }, node().op));
     }
     std::vector<Buffer*> results;

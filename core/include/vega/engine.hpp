@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -74,6 +75,8 @@ class Plan {
   virtual const Outputs& forward(const Batch& batch, const Rng& rng) = 0;
   /// Overwrites the gradients, given those of the last `forward`'s outputs.
   virtual void backward(const Outputs& output_gradients) = 0;
+  /// `backward` may call this now and then, with an offset from which on the gradients are final.
+  std::function<void(std::size_t)> on_gradients_final;
 
   /// Must be called before `infer` whenever the weights have changed, so that folded copies are renewed.
   virtual void prepare_inference() = 0;

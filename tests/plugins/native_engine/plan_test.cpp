@@ -49,6 +49,38 @@ TEST(NativePlan, IsRegisteredAsAnEngine) {
   EXPECT_EQ(copy_of(plan->infer(batch)[0]), Floats{320});
 }
 
+TEST(NativePlan, NeitherReadsNorWritesGradientsThatItHasCalledFinal) {
+  Chain chain({8, 24, 24});
+  for (const std::int64_t groups : {1, 8, 1}) {
+    const NodeId skipped = chain.last();
+    chain.add(op::Conv{.out_channels = 8, .padding = {1, 1}, .groups = groups, .bias = true});
+    const NodeId normed = chain.add(op::BatchNorm());
+    chain.add(op::Add(), {normed, chain.add(op::GroupNorm(), {skipped})});
+    chain.add(op::Activation());
+  }
+  for (const Graph& graph : {small_network(), chain.graph}) {
+    Rng rng(1);
+    const Batch batch = random_batch(graph, 9, rng);
+    const auto plan = random_plan(graph, {.batch_size = 9});
+    plan->backward(plan->forward(batch, rng));
+    const std::span<float> gradients = plan->gradients();
+    const Floats expected = copy_of(gradients);
+
+    Floats taken(gradients.size());
+    std::size_t end = gradients.size();
+    const auto take_from = [&](std::size_t offset) {
+      for (; end > offset; --end) taken[end - 1] = std::exchange(gradients[end - 1], NAN);
+    };
+    std::ranges::fill(gradients, 0.0F);
+    plan->on_gradients_final = take_from;
+    plan->backward(plan->forward(batch, rng));
+    EXPECT_LT(end, gradients.size() / 2);
+    take_from(0);
+    EXPECT_TRUE(taken == expected);
+    EXPECT_TRUE(std::ranges::all_of(gradients, [](float value) { return std::isnan(value); }));
+  }
+}
+
 TEST(NativePlan, RepeatsItsResultsExactlyOnSeveralThreads) {
   const Graph graph = small_network();
   Rng rng(1);
