@@ -5,6 +5,7 @@
 #include <set>
 
 #include "pipesteps/support/checkpoints.hpp"
+#include "pipesteps/support/setup.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
 
@@ -13,12 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A worker that is killed again and again is likelier out of memory than unlucky.
-constexpr int kMostKills = 3;
-
-std::string transport_for(const Settings& settings, int ranks) {
-  if (ranks == 1) return {};
-  return settings.launcher == "mpi" ? "Mpi" : "SharedMemory";
+/// Weights, gradients, optimizer state and a checkpoint's copy of them, and each layer's outputs.
+std::int64_t bytes_to_train(const ModelContext& model) {
+  constexpr std::int64_t kCopiesOfWeights = 8;
+  if (model.graph == nullptr || model.data == nullptr) return 0;
+  std::int64_t outputs = 0;
+  for (const Node& node : model.graph->nodes()) outputs += element_count(node.shape);
+  return std::int64_t{sizeof(float)} * ((kCopiesOfWeights * model.graph->parameter_count()) +
+                                        (outputs * model.data->batch_size(Split::train)));
 }
 
 Value describe_checkpoint(const std::string& name, const EpochRecord& epoch) {
@@ -48,7 +51,7 @@ Turns::Turns(const StepContext& step, StepRun& run, Options options)
 }
 
 int Turns::free_slots() const {
-  int free = options_.concurrency;
+  int free = std::max(1, options_.concurrency * run_.workers.ready_hosts() / step_.settings.hosts);
   for (const auto& [id, job] : jobs_) free -= job.slots;
   return free;
 }
@@ -61,8 +64,23 @@ double Turns::seconds_on_worker(TrialId trial) const {
 }
 
 int Turns::threads_for(int slots) const {
-  return step_.settings.threads.value_or(
-      std::max(1, step_.settings.cores * slots / (options_.concurrency * options_.ranks)));
+  const Settings& settings = step_.settings;
+  const int share = settings.cores * settings.hosts * slots / (options_.concurrency * options_.ranks);
+  return settings.threads.value_or(std::clamp(share, 1, settings.cores));
+}
+
+std::optional<std::int64_t> Turns::memory_for_next() const {
+  const TrialRecord& next = record(queue_.front());
+  // Making a model's graph for each turn would slow a search of tiny ones.
+  constexpr double kFewFlops = 1e-3;
+  const bool tiny = !next.costs.contains("flops") || next.costs.at("flops") < kFewFlops;
+  if (options_.concurrency == 1 || tiny) return 0;
+  const std::int64_t need = options_.ranks * bytes_to_train(Setup(step_.factory, recipe(next)).context());
+  std::int64_t free = step_.settings.memory * run_.workers.ready_hosts();
+  for (const auto& [id, job] : jobs_) free -= job.memory;
+  if (need <= free || jobs_.empty()) return need;
+  log::warn_once({.key = step_.name}, "memory is short, so fewer trials run at once than there are workers");
+  return std::nullopt;
 }
 
 Value Turns::describe_member(const TrialRecord& trial, int target) const {
@@ -99,7 +117,6 @@ JobRequest Turns::training(const std::vector<TrialId>& trials, int target, int s
           .log = step_.task.log(step_.name, "worker", trials.front()),
           .threads = threads_for(slots),
           .ranks = options_.ranks,
-          .transport = transport_for(step_.settings, options_.ranks),
           .affinity = fmt::format("{} {}", step_.name, trials.front())};
 }
 
@@ -126,13 +143,20 @@ std::vector<TrialId> Turns::take_group(bool more_follow) {
 
 void Turns::launch(bool more_follow) {
   while (!queue_.empty() && free_slots() > 0) {
-    const bool widens = !more_follow && !step_.settings.threads && step_.settings.gpus == 0;
+    const std::optional<std::int64_t> memory = memory_for_next();
+    if (!memory) return;
+    const Settings& settings = step_.settings;
+    const bool widens = !more_follow && !settings.threads && settings.gpus == 0 && settings.hosts == 1;
     const int slots = widens ? std::max(1, free_slots() / queued()) : 1;
     const std::vector<TrialId> group = take_group(more_follow);
     const JobRequest job = training(group, record(group.front()).granted, slots);
-    run_.journal.append(run_.event(
-        "turn", {{"trials", Value::list_of(group)}, {"threads", job.threads}, {"ranks", job.ranks}}));
-    jobs_[run_.workers.submit(job)] = {group, record(group.front()).granted, slots, Clock::now()};
+    // The grants must be in the journal before any work rests on them.
+    run_.journal.commit();
+    const JobId id = run_.workers.submit(job);
+    jobs_[id] = {group, record(group.front()).granted, slots, *memory * std::ssize(group), Clock::now()};
+    Value turn = run_.event(
+        "turn", {{"trials", Value::list_of(group)}, {"threads", job.threads}, {"ranks", job.ranks}});
+    run_.journal.append(settings.hosts > 1 ? turn.set("host", run_.workers.host_of(id)) : turn);
   }
 }
 
@@ -212,7 +236,8 @@ void Turns::take_end(const JobEvent& event) {
   const std::vector<TrialId> trials = unfinished(job);
   for (const TrialId trial : std::views::reverse(trials)) {
     const bool killed = event.kind == JobEvent::Kind::killed;
-    if (++mishaps_[trial] < kMostKills && (killed || job.trials.size() > 1)) {
+    if (event.kind == JobEvent::Kind::lost ||
+        (++mishaps_[trial] < kMostKills && (killed || job.trials.size() > 1))) {
       log::warn("{}: trial {}: {}; it goes on from its last checkpoint", step_.name, trial, event.error);
       queue_.push_front(trial);
     } else {

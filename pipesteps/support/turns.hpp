@@ -63,11 +63,14 @@ class Turns {
     std::vector<TrialId> trials;
     int target = 0;
     int slots = 1;
+    std::int64_t memory = 0;
     Clock::time_point start;
   };
 
   [[nodiscard]] const TrialRecord& record(TrialId trial) const { return run_.state().trials.at(trial); }
   [[nodiscard]] int threads_for(int slots) const;
+  /// About the bytes that the first queued trial will take, or nothing if running ones must end first.
+  [[nodiscard]] std::optional<std::int64_t> memory_for_next() const;
   [[nodiscard]] JobRequest training(const std::vector<TrialId>& trials, int target, int slots) const;
   [[nodiscard]] Value describe_member(const TrialRecord& trial, int target) const;
   std::vector<TrialId> take_group(bool more_follow);

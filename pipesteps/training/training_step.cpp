@@ -11,13 +11,15 @@ namespace {
 
 constexpr int kMostRanks = 1024;
 
-/// Vega's data-parallel steps, which use all that the machine has.
+int all_ranks(const Settings& settings) {
+  return settings.hosts * (settings.gpus > 0 ? settings.gpus : settings.cores);
+}
+
+/// Vega's data-parallel steps, which use all that the machines have.
 class DataParallelStep final : public TrainingStep {
  public:
   DataParallelStep(const Params& params, const StepContext& step)
-      : TrainingStep({params.inputs, params.ranks.value_or(step.settings.gpus > 0 ? step.settings.gpus
-                                                                                  : step.settings.cores)},
-                     step) {}
+      : TrainingStep({params.inputs, params.ranks.value_or(all_ranks(step.settings))}, step) {}
 };
 
 class BenchmarkStep final : public TrainingStep {

@@ -122,7 +122,9 @@ class SharedGroup final : public Collective {
 
 class SharedMemory final : public Transport {
  public:
-  [[nodiscard]] std::vector<std::string> launcher(int /*ranks*/) const override { return {}; }
+  [[nodiscard]] std::vector<std::string> launcher(const Placement& /*placement*/) const override {
+    return {};
+  }
   [[nodiscard]] std::unique_ptr<Collective> join(const std::string& meeting, int rank,
                                                  int ranks) const override {
     return std::make_unique<SharedGroup>(meeting, rank, ranks);
@@ -133,5 +135,6 @@ class SharedMemory final : public Transport {
 }  // namespace vega
 
 VEGA_PLUGIN(registry) {
-  registry.add<vega::Transport, vega::SharedMemory>("SharedMemory", "Ranks on one machine; opens no port.");
+  registry.add<vega::Transport, vega::SharedMemory>("SharedMemory", "Ranks on one machine; opens no port.",
+                                                    {"local"});
 }

@@ -31,7 +31,7 @@ class Trouble final : public Callback {
   explicit Trouble(Params params) : params_(std::move(params)) {}
 
   void before_train_step(TrainingState& state) override {
-    if (state.progress.epoch != params_.epoch) return;
+    if (state.progress.epoch < params_.epoch) return;
     if (params_.rank.value_or(state.ranks.rank()) != state.ranks.rank()) return;
     if (!params_.trials.empty() && std::ranges::count(params_.trials, state.trial.id) == 0) return;
     if (!params_.once.empty()) {

@@ -16,6 +16,8 @@ struct PipelineOptions {
   std::vector<std::filesystem::path> plugins;
   /// Continue `general.task.task_id`, or else the latest task that was started from the same config path.
   bool resume = false;
+  /// Continue `general.task.task_id` if that task exists, and else start it.
+  bool resume_or_start = false;
   /// With `resume`: set this step and those after it aside, and do them again.
   std::string restart;
   /// Sees each event as the journal gets it.

@@ -11,6 +11,7 @@
 
 #include "vega/class_factory.hpp"
 #include "vega/settings.hpp"
+#include "vega/task_folder.hpp"
 
 namespace vega {
 
@@ -40,10 +41,10 @@ struct JobRequest {
   /// For each rank.
   int threads = 1;
   int ranks = 1;
-  /// The name of a `Transport` class. Without one the job runs alone.
-  std::string transport;
   /// A worker that last ran a job with this tag is preferred.
   std::string affinity;
+  /// Whether a job of one rank must run on this machine.
+  bool local = false;
 };
 
 struct JobEvent {
@@ -56,12 +57,20 @@ struct JobEvent {
     crashed,
     /// Its process was ended from outside.
     killed,
+    /// A machine that it ran on is gone.
+    lost,
   };
   JobId job = 0;
   Kind kind = Kind::message;
   Value data;
   std::string error;
 };
+
+/// A job that is killed so often is likelier out of memory than unlucky.
+inline constexpr int kMostKills = 3;
+
+/// Opens the dataset of `{section, seed, searches, cache}`, and returns its fingerprint.
+std::string open_data(const ClassFactory& factory, const Value& need, int threads);
 
 /// Long-lived worker processes, started as jobs need them. They die with this object, and with this process.
 class WorkerPool {
@@ -70,15 +79,25 @@ class WorkerPool {
   WorkerPool(const ClassFactory& factory, const Settings& settings, std::function<void()> tick);
   ~WorkerPool();
 
+  /// Brings in the other machines of `general.cluster`. One that lacks the program, a plugin or the task
+  /// folder is an InputError. So is one on which an entry of `data`, as for `open_data`, has not its
+  /// `fingerprint`.
+  void connect(const TaskFolder& task, const Value& data);
+  /// This machine, and the others that are not lost.
+  [[nodiscard]] int ready_hosts() const;
+
   /// Starts a job at once. The caller limits how many run.
   JobId submit(const JobRequest& request);
+  /// The machine of a running job's first rank.
+  [[nodiscard]] std::string host_of(JobId job) const;
   /// The next event of any job, or nothing once `deadline` has come. A job's last event is not a message.
   /// A fault of the machine, such as a full disk, is thrown instead.
   std::optional<JobEvent> wait(Clock::time_point deadline = Clock::time_point::max());
   /// Ends a job's processes. It has no more events.
   void cancel(JobId job);
-  /// Runs a job to its end and returns its result, or throws. Other jobs' events are kept for `wait`.
-  Value call(const JobRequest& request);
+  /// Runs a job to its end, again if it is killed, and returns its result, or throws. Other jobs' events are
+  /// kept for `wait`.
+  Value call(JobRequest request);
 
  private:
   class State;

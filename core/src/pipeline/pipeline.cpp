@@ -1,20 +1,28 @@
 #include "vega/pipeline.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "pipeline/resume.hpp"
 #include "pipeline/status_file.hpp"
 #include "pipeline/summary.hpp"
+#include "vega/collective.hpp"
 #include "vega/files.hpp"
 #include "vega/yaml.hpp"
+#include "workers/machine.hpp"
 
 namespace vega {
 namespace {
 
 namespace fs = std::filesystem;
 
-Settings read_settings(const Value& config, const PipelineOptions& options) {
+Settings read_settings(const Value& config, PipelineOptions& options) {
   Settings settings = Settings::read(config["general"]);
+  if (options.resume_or_start) {
+    if (settings.task.id.empty()) throw InputError("--resume-or-start needs a task id; give one with -t");
+    options.resume = fs::exists(TaskFolder(settings.task).journal());
+  }
   settings.plugins.insert(settings.plugins.end(), options.plugins.begin(), options.plugins.end());
   settings.task.id = options.resume
                          ? existing_task_id(settings.task, fs::weakly_canonical(options.config.files.at(0)))
@@ -60,6 +68,7 @@ class Pipeline::Runner {
         factory_(ClassFactory::standard(settings_.plugins)),
         task_(settings_.task),
         status_(task_, steps_) {
+    static_cast<void>(factory_.get(Transport::kKind, settings_.cluster.launcher));
     std::vector<StepOutput> earlier;
     std::vector<std::string> names;
     for (const Value& listed : config_["pipeline"].as_list()) {
@@ -89,10 +98,15 @@ class Pipeline::Runner {
       status_.mark_stale();
       if (options_.on_event) options_.on_event(event);
     });
-    const ResumePoint point = begin(journal);
+    std::optional<WorkerPool> workers(std::in_place, factory_, settings_, [&] {
+      if (options_.should_stop && options_.should_stop()) throw Interrupted();
+      status_.refresh(journal.state());
+    });
+    const ResumePoint point = begin(journal, *workers);
     try {
-      run_steps(journal, point);
+      run_steps(journal, point, *workers);
     } catch (...) {
+      workers.reset();
       try {
         conclude(journal);
       } catch (const std::system_error& error) {
@@ -100,6 +114,7 @@ class Pipeline::Runner {
       }
       throw;
     }
+    workers.reset();
     conclude(journal);
     fs::remove_all(task_.cache());
     return models_of(steps_.back().name, journal);
@@ -107,7 +122,7 @@ class Pipeline::Runner {
 
  private:
   /// Does all that can still refuse the run, and only then changes what the task has.
-  ResumePoint begin(Journal& journal) {
+  ResumePoint begin(Journal& journal, WorkerPool& workers) {
     if (!options_.resume && !journal.empty())
       throw InputError(fmt::format("the task {} exists", task_.root().string()));
     const fs::path config_file = fs::weakly_canonical(options_.config.files.at(0));
@@ -115,18 +130,21 @@ class Pipeline::Runner {
       journal.append(
           Value::Map{{"event", "task"}, {"format", kJournalFormat}, {"config", config_file.string()}});
     }
+    Value data;
     try {
-      decode_data();
+      data = decode_data();
     } catch (const InputError&) {
       if (!options_.resume) fs::remove_all(task_.root());
       throw;
     }
     const ResumePoint point = find_resume_point(steps_, journal.state(), settings_, options_.restart);
-
     fs::create_directories(task_.logs());
+    workers.connect(task_, data);
+
     log::copy_to(task_.logs() / "pipeline.log");
     write_file(task_.output() / options_.config.files.at(0).filename(), to_yaml(config_));
-    journal.append(Value::Map{{"event", "run"}, {"vega", VEGA_VERSION}});
+    journal.append(
+        Value::Map{{"event", "run"}, {"vega", VEGA_VERSION}, {"host", host_name()}, {"pid", ::getpid()}});
     log::info("{} task {} in {}", options_.resume ? "resuming" : "starting", task_.id(),
               task_.root().string());
     log::info("{}", describe());
@@ -137,23 +155,26 @@ class Pipeline::Runner {
     return point;
   }
 
-  void decode_data() {
+  /// Returns what other machines must find.
+  Value decode_data() {
+    Value needs;
     for (PlannedStep& step : steps_) {
       Value::List fingerprints;
       for (const Value& section : step.plan.datasets) {
-        DataSource data(factory_, section, {static_cast<std::uint64_t>(settings_.seed), step.plan.searches});
-        data.open(task_.cache(), settings_.cores);
-        fingerprints.emplace_back(data.fingerprint());
+        Value need = Value::Map{{"step", step.name},
+                                {"section", section},
+                                {"seed", settings_.seed},
+                                {"searches", step.plan.searches},
+                                {"cache", task_.cache().string()}};
+        fingerprints.emplace_back(open_data(factory_, need, settings_.cores));
+        needs.push_back(need.set("fingerprint", fingerprints.back()));
       }
       step.plan.identity.set("data", fingerprints);
     }
+    return needs;
   }
 
-  void run_steps(Journal& journal, const ResumePoint& point) {
-    WorkerPool workers(factory_, settings_, [&] {
-      if (options_.should_stop && options_.should_stop()) throw Interrupted();
-      status_.refresh(journal.state());
-    });
+  void run_steps(Journal& journal, const ResumePoint& point, WorkerPool& workers) {
     std::vector<StepOutput> earlier;
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       const PlannedStep& step = steps_[index];

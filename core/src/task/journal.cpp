@@ -1,14 +1,10 @@
 #include "vega/journal.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <chrono>
 #include <cmath>
 #include <fstream>
-#include <thread>
 
-#include "base/descriptor.hpp"
+#include "task/journal_lock.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
 
@@ -42,23 +38,15 @@ double now() {
 }  // namespace
 
 struct Journal::File {
+  File(const fs::path& file, Sink seer) : path(file), lock(file), sink(std::move(seer)) {}
+
   fs::path path;
-  Descriptor descriptor;
+  JournalLock lock;
   Sink sink;
   TaskState state;
   std::size_t size = 0;
   std::vector<Value> staged;
   std::chrono::steady_clock::time_point synced = std::chrono::steady_clock::now();
-
-  void lock() const {
-    // A run that was just killed may hold its lock for a moment more.
-    for (int attempt = 0; ::flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0; ++attempt) {
-      if (errno != EWOULDBLOCK) throw_errno("lock", path.native());
-      if (attempt == 20)
-        throw InputError(fmt::format("another vega is running in {}", path.parent_path().string()));
-      std::this_thread::sleep_for(10ms);
-    }
-  }
 
   void take(const Value& event, const Origin& line) {
     try {
@@ -99,20 +87,19 @@ struct Journal::File {
   }
 
   void cut_to_size() const {
-    if (::ftruncate(descriptor.get(), static_cast<off_t>(size)) != 0) throw_errno("write", path.native());
+    if (::ftruncate(lock.descriptor().get(), static_cast<off_t>(size)) != 0)
+      throw_errno("write", path.native());
   }
 };
 
-Journal::Journal(const fs::path& file, Sink sink)
-    : file_(std::make_unique<File>(file, Descriptor(file, O_RDWR | O_CREAT | O_APPEND), std::move(sink))) {
-  file_->lock();
+Journal::Journal(const fs::path& file, Sink sink) : file_(std::make_unique<File>(file, std::move(sink))) {
   file_->read(MappedFile(file).text());
   if (file_->size == fs::file_size(file)) return;
   log::warn("{} has a torn end; going on from its last sound event", file.string());
   file_->cut_to_size();
 }
 
-Journal::~Journal() { ::fdatasync(file_->descriptor.get()); }
+Journal::~Journal() { ::fdatasync(file_->lock.descriptor().get()); }
 
 Value Journal::header(const fs::path& file) {
   std::ifstream in(file);
@@ -140,7 +127,7 @@ void Journal::commit() {
   for (Value& event : file_->staged)
     lines += to_line(&event == &file_->staged.back() ? event : event.set(kMore, true));
   try {
-    file_->descriptor.write(lines, file_->path.native());
+    file_->lock.descriptor().write(lines, file_->path.native());
   } catch (const std::system_error&) {
     // A part of a line would make the next one, if there is room for it, look like damage.
     file_->cut_to_size();
@@ -152,7 +139,8 @@ void Journal::commit() {
 }
 
 void Journal::sync() {
-  if (::fdatasync(file_->descriptor.get()) != 0) throw_errno("write", file_->path.native());
+  file_->lock.confirm();
+  if (::fdatasync(file_->lock.descriptor().get()) != 0) throw_errno("write", file_->path.native());
   file_->synced = std::chrono::steady_clock::now();
 }
 

@@ -67,15 +67,15 @@ void WorkerProcess::send(const Value& request) const {
   }
 }
 
-bool WorkerProcess::receive(std::vector<Value>& replies) {
+bool LineReader::read(int descriptor, std::string_view mark, std::vector<Value>& lines) {
   std::array<char, 16384> buffer;
-  const ssize_t count = ::read(channel_.get(), buffer.data(), buffer.size());
+  const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
   if (count <= 0) return count < 0 && errno == EINTR;
   unread_.append(buffer.data(), count);
   std::size_t begin = 0;
   for (std::size_t end = 0; (end = unread_.find('\n', begin)) != std::string::npos; begin = end + 1) {
     const std::string_view line = std::string_view(unread_).substr(begin, end - begin);
-    if (line.starts_with(kReplyMark)) replies.push_back(parse_json(line.substr(kReplyMark.size())));
+    if (line.starts_with(mark)) lines.push_back(parse_json(line.substr(mark.size())));
   }
   unread_.erase(0, begin);
   return true;

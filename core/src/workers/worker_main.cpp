@@ -1,5 +1,5 @@
-// The worker's side: vega-worker [--parent PID] (--exec COMMAND... | --count-gpus | [--request FILE]
-// LIBRARY...)
+// The worker's side: vega-worker [--parent PID] (--exec COMMAND... | --agent | --count-gpus |
+// [--request FILE] LIBRARY...)
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -14,7 +14,8 @@
 #include "vega/files.hpp"
 #include "vega/job.hpp"
 #include "vega/log.hpp"
-#include "workers/process.hpp"
+#include "workers/machine.hpp"
+#include "workers/remote_host.hpp"
 
 namespace vega {
 namespace {
@@ -75,7 +76,7 @@ class Server {
                        request.contains("rank") ? request["rank"].as_int() : 0, request["ranks"].as_int());
       }
       Collective& ranks = group ? *group : alone();
-      const Value result = run(request, ranks);
+      const Value result = run_within_memory(request, ranks);
       reply(Value::Map{{"rank", ranks.rank()}, {"result", result}});
     } catch (const std::exception& error) {
       const std::string text = who() + error.what();
@@ -92,6 +93,21 @@ class Server {
     const Descriptor log(file, O_WRONLY | O_CREAT | O_APPEND);
     ::dup2(log.get(), STDOUT_FILENO);
     ::dup2(log.get(), STDERR_FILENO);
+  }
+
+  Value run_within_memory(const Value& request, Collective& ranks) {
+    constexpr double kSecondsBetweenLooks = 0.05;
+    if (!request.contains("memory")) return run(request, ranks);
+    const Repeater watch(kSecondsBetweenLooks, [this, limit = request["memory"].as_int()] {
+      const std::int64_t used = memory_in_use();
+      if (used <= limit) return;
+      const std::string text =
+          fmt::format("it took {} MiB, more than general.worker.memory, {} MiB", used >> 20U, limit >> 20U);
+      log::write(log::Level::error, text);
+      reply(Value::Map{{"error", text}, {"unfit", true}});
+      end_group(SIGKILL);
+    });
+    return run(request, ranks);
   }
 
   Value run(const Value& request, Collective& ranks) {
@@ -155,6 +171,7 @@ int run_worker(const std::vector<std::string>& arguments) {
   std::signal(orphaned, end_group);
   die_with(parent, orphaned);
 
+  if (!take("--agent", 1).empty()) return run_agent();
   Server server;
   if (!take("--count-gpus", 1).empty()) {
     server.reply(count_gpus());

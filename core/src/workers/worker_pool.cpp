@@ -1,19 +1,15 @@
 #include "vega/worker_pool.hpp"
 
-#include <poll.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <deque>
-#include <list>
 #include <map>
 #include <random>
 
-#include "vega/collective.hpp"
-#include "vega/files.hpp"
-#include "workers/process.hpp"
+#include "workers/cluster.hpp"
 
 namespace vega {
 namespace {
@@ -23,7 +19,7 @@ constexpr auto kTickInterval = std::chrono::milliseconds(100);
 constexpr double kLauncherGraceSeconds = 5;
 
 struct Worker {
-  std::unique_ptr<WorkerProcess> process;
+  Host* host = nullptr;
   std::optional<JobId> job;
   int rank = 0;
   int gpu = 0;
@@ -35,6 +31,8 @@ struct RunningJob {
   int unanswered = 1;
   /// A launcher's one process stands for all the ranks, and ends with the job.
   bool launched = false;
+  /// Of each rank.
+  std::vector<const Host*> hosts;
   Clock::time_point deadline = Clock::time_point::max();
   Value result;
 };
@@ -57,9 +55,11 @@ Interrupted::~Interrupted() = default;
 class WorkerPool::State {
  public:
   State(const ClassFactory& factory, const Settings& settings, std::function<void()> tick)
-      : factory_(factory), settings_(settings), tick_(std::move(tick)) {
-    for (const auto& library : factory.libraries()) libraries_.push_back(library);
-  }
+      : settings_(settings), tick_(std::move(tick)), cluster_(factory, settings) {}
+
+  void connect(const TaskFolder& task, const Value& data) { cluster_.connect(task, data, tick_); }
+  [[nodiscard]] int ready_hosts() const { return std::ranges::count_if(cluster_.hosts(), &Host::ready); }
+  [[nodiscard]] std::string host_of(JobId job) const { return jobs_.at(job).hosts.at(0)->name; }
 
   JobId submit(const JobRequest& request) {
     const JobId id = next_job_++;
@@ -68,28 +68,26 @@ class WorkerPool::State {
     Value message =
         Value::Map{{"type", request.type},       {"input", request.input}, {"log", request.log.string()},
                    {"threads", request.threads}, {"ranks", request.ranks}, {"gpus", settings_.gpus}};
-    std::vector<std::string> launcher;
-    if (!request.transport.empty()) {
-      launcher = factory_.create<Transport>({request.transport, {}})->launcher(request.ranks);
-      message.set("transport", request.transport);
+    if (settings_.job_memory) message.set("memory", *settings_.job_memory);
+    if (request.ranks > 1) {
+      message.set("transport", settings_.cluster.launcher);
       message.set("meeting", fmt::format("vega-{}-{:x}", ::getpid(), std::random_device()()));
-    }
-    job.launched = !launcher.empty();
-    if (job.launched) {
-      // A launcher gives its input to one rank only, so the request goes through a file.
-      const std::string file = request.log.string() + ".request";
-      write_file(file, to_json(message));
-      std::vector<std::string> arguments = {"--request", file};
-      arguments.insert(arguments.end(), libraries_.begin(), libraries_.end());
-      workers_.push_back({std::make_unique<WorkerProcess>(launcher, arguments, request.log), id});
-      return id;
+      const std::vector<std::string> launcher = cluster_.launcher(place(job), false);
+      job.launched = !launcher.empty();
+      if (job.launched) {
+        cluster_.local().launch(next_worker_, launcher, message, request.log);
+        workers_[next_worker_++] = {&cluster_.local(), id};
+        return id;
+      }
     }
     for (int rank = 0; rank < request.ranks; ++rank) {
-      Worker& worker = idle_worker(request);
+      const WorkerId chosen = idle_worker(request);
+      Worker& worker = workers_.at(chosen);
       worker.job = id;
       worker.rank = rank;
       worker.affinity = request.affinity;
-      worker.process->send(message.set("rank", rank).set("gpu", worker.gpu));
+      if (std::ssize(job.hosts) < request.ranks) occupy(job, worker.host);
+      worker.host->send(chosen, message.set("rank", rank).set("gpu", worker.gpu));
     }
     return id;
   }
@@ -108,7 +106,6 @@ class WorkerPool::State {
       if (Clock::now() >= deadline) return std::nullopt;
       listen(std::min(deadline, Clock::now() + kTickInterval));
       end_overdue_jobs();
-      workers_.remove_if([](const Worker& worker) { return !worker.process; });
     }
   }
 
@@ -118,36 +115,59 @@ class WorkerPool::State {
   }
 
  private:
-  Worker& idle_worker(const JobRequest& request) {
-    Worker* chosen = nullptr;
-    std::vector<int> users(std::max(settings_.gpus, 1));
-    for (Worker& worker : workers_) {
-      if (!worker.process) continue;
-      ++users[worker.gpu];
-      if (!worker.job && (chosen == nullptr || worker.affinity == request.affinity)) chosen = &worker;
+  void occupy(RunningJob& job, const Host* host) {
+    job.hosts.push_back(host);
+    ++load_[host];
+  }
+
+  /// How full a machine is with one more rank or trial.
+  double fullness(const Host* host) {
+    return (load_[host] + 1.0) / (host->gpus > 0 ? host->gpus : host->cores);
+  }
+
+  Host* emptiest_host() {
+    return *std::ranges::min_element(
+        cluster_.hosts(), {}, [&](const Host* host) { return std::pair(!host->ready, fullness(host)); });
+  }
+
+  std::vector<Placement::Share> place(RunningJob& job) {
+    for (int rank = 0; rank < job.ranks; ++rank) occupy(job, emptiest_host());
+    std::vector<Placement::Share> shares;
+    for (const Host* host : cluster_.hosts()) {
+      if (const int ranks = std::ranges::count(job.hosts, host); ranks > 0)
+        shares.push_back({host->name, ranks});
     }
-    if (chosen != nullptr) return *chosen;
-    auto process = std::make_unique<WorkerProcess>(std::vector<std::string>{}, libraries_, request.log);
-    const auto least_used = static_cast<int>(std::ranges::min_element(users) - users.begin());
-    return workers_.emplace_back(Worker{.process = std::move(process), .gpu = least_used});
+    return shares;
+  }
+
+  WorkerId idle_worker(const JobRequest& request) {
+    Host* host = request.ranks > 1 || request.local ? &cluster_.local() : emptiest_host();
+    std::optional<WorkerId> chosen;
+    std::vector<int> users(std::max(host->gpus, 1));
+    for (const auto& [id, worker] : workers_) {
+      if (worker.host != host) continue;
+      ++users[worker.gpu];
+      if (!worker.job && (!chosen || worker.affinity == request.affinity)) chosen = id;
+    }
+    if (chosen) return *chosen;
+    host->start(next_worker_, request.log);
+    workers_[next_worker_] = {.host = host,
+                              .gpu = static_cast<int>(std::ranges::min_element(users) - users.begin())};
+    return next_worker_++;
   }
 
   void listen(Clock::time_point until) {
-    std::vector<pollfd> channels;
-    for (const Worker& worker : workers_) {
-      channels.push_back({worker.process ? worker.process->descriptor() : -1, POLLIN, 0});
-    }
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now()).count();
-    if (::poll(channels.data(), channels.size(), std::max<int>(timeout, 0)) <= 0) return;
-    auto channel = channels.begin();
-    for (Worker& worker : workers_) {
-      if ((channel++)->revents == 0 || !worker.process) continue;
-      std::vector<Value> replies;
-      if (!worker.process->receive(replies)) bury(worker);
-      for (const Value& reply : replies) {
-        if (worker.job) take(worker, reply);
+    std::vector<const Host*> lost;
+    for (const auto& [id, reply, status] : cluster_.listen(until, lost)) {
+      const auto worker = workers_.find(id);
+      if (worker == workers_.end()) continue;
+      if (status) {
+        bury(workers_.extract(worker).mapped(), *status);
+      } else if (worker->second.job) {
+        take(worker->second, reply);
       }
     }
+    for (const Host* host : lost) abandon(host);
   }
 
   void take(Worker& worker, const Value& reply) {
@@ -157,7 +177,7 @@ class WorkerPool::State {
       events_.push_back({id, JobEvent::Kind::message, reply["message"], {}});
       return;
     }
-    if (!job.launched) worker.job.reset();
+    if (!job.launched && !reply.contains("unfit")) worker.job.reset();
     if (reply.contains("fault")) throw std::runtime_error(reply["fault"].as_string());
     if (reply.contains("error")) {
       finish({id, JobEvent::Kind::failed, {}, reply["error"].as_string()});
@@ -172,27 +192,44 @@ class WorkerPool::State {
     }
   }
 
-  void bury(Worker& worker) {
-    const int status = worker.process->end();
-    worker.process.reset();
+  void bury(const Worker& worker, int status) {
     if (!worker.job) return;
     const RunningJob& job = jobs_.at(*worker.job);
     const std::string rank = job.ranks > 1 ? fmt::format("rank {}", worker.rank) : "the worker";
-    finish(job.unanswered == 0 ? JobEvent{*worker.job, JobEvent::Kind::done, job.result, {}}
-                               : describe_death(*worker.job, job.launched ? "the launcher" : rank, status));
+    JobEvent death = describe_death(*worker.job, job.launched ? "the launcher" : rank, status);
+    // The launcher may notice a lost machine before we do, and does not say so.
+    if (job.launched && std::ranges::count(job.hosts, &cluster_.local()) < job.ranks)
+      death.kind = JobEvent::Kind::killed;
+    finish_unless_done(std::move(death));
+  }
+
+  void abandon(const Host* host) {
+    for (auto next = jobs_.begin(); next != jobs_.end();) {
+      const auto& [id, job] = *next++;
+      if (std::ranges::count(job.hosts, host) > 0)
+        finish_unless_done({id, JobEvent::Kind::lost, {}, fmt::format("the host {} is lost", host->name)});
+    }
+    std::erase_if(workers_, [&](const auto& entry) { return entry.second.host == host; });
   }
 
   void end_overdue_jobs() {
+    const Clock::time_point now = Clock::now();
     for (auto next = jobs_.begin(); next != jobs_.end();) {
       const auto& [id, job] = *next++;
-      if (Clock::now() < job.deadline) continue;
-      finish(job.unanswered == 0 ? JobEvent{id, JobEvent::Kind::done, job.result, {}}
-                                 : JobEvent{id,
-                                            JobEvent::Kind::failed,
-                                            {},
-                                            fmt::format("it took longer than general.worker.timeout, {} s",
-                                                        *settings_.job_timeout)});
+      if (now < job.deadline) continue;
+      finish_unless_done({id,
+                          JobEvent::Kind::failed,
+                          {},
+                          fmt::format("it took longer than general.worker.timeout, {} s",
+                                      settings_.job_timeout.value_or(0))});
     }
+  }
+
+  /// What befalls a launcher after its ranks have all answered does no harm.
+  void finish_unless_done(JobEvent mishap) {
+    const RunningJob& job = jobs_.at(mishap.job);
+    finish(job.unanswered == 0 ? JobEvent{mishap.job, JobEvent::Kind::done, job.result, {}}
+                               : std::move(mishap));
   }
 
   /// Ranks that still work on a job that has ended would wait for the others forever.
@@ -202,37 +239,48 @@ class WorkerPool::State {
   }
 
   void end_processes(JobId id) {
-    for (Worker& worker : workers_) {
-      if (worker.job == id) worker = {};
-    }
-    jobs_.erase(id);
+    const auto job = jobs_.extract(id);
+    if (job.empty()) return;
+    for (const Host* host : job.mapped().hosts) --load_[host];
+    std::erase_if(workers_, [&](const auto& entry) {
+      if (entry.second.job == id) entry.second.host->end(entry.first);
+      return entry.second.job == id;
+    });
   }
 
-  const ClassFactory& factory_;
   const Settings& settings_;
   std::function<void()> tick_;
-  std::vector<std::string> libraries_;
-  std::list<Worker> workers_;
+  Cluster cluster_;
+  std::map<WorkerId, Worker> workers_;
   std::map<JobId, RunningJob> jobs_;
+  std::map<const Host*, int> load_;
   std::deque<JobEvent> events_;
   JobId next_job_ = 0;
+  WorkerId next_worker_ = 0;
 };
 
 WorkerPool::WorkerPool(const ClassFactory& factory, const Settings& settings, std::function<void()> tick)
     : state_(std::make_unique<State>(factory, settings, std::move(tick))) {}
 WorkerPool::~WorkerPool() = default;
 
+void WorkerPool::connect(const TaskFolder& task, const Value& data) { state_->connect(task, data); }
+int WorkerPool::ready_hosts() const { return state_->ready_hosts(); }
+std::string WorkerPool::host_of(JobId job) const { return state_->host_of(job); }
 JobId WorkerPool::submit(const JobRequest& request) { return state_->submit(request); }
 std::optional<JobEvent> WorkerPool::wait(Clock::time_point deadline) { return state_->wait({}, deadline); }
 void WorkerPool::cancel(JobId job) { state_->cancel(job); }
 
-Value WorkerPool::call(const JobRequest& request) {
-  const JobId job = submit(request);
-  for (;;) {
+Value WorkerPool::call(JobRequest request) {
+  // Timings are then of one machine, and a lost host costs nothing.
+  request.local = true;
+  int kills = 0;
+  for (JobId job = submit(request);;) {
     const JobEvent event = *state_->wait(job, Clock::time_point::max());
     if (event.kind == JobEvent::Kind::done) return event.data;
     if (event.kind == JobEvent::Kind::message) continue;
-    throw std::runtime_error(fmt::format("{}; see {}", event.error, request.log.string()));
+    if (event.kind != JobEvent::Kind::lost && (event.kind != JobEvent::Kind::killed || ++kills == kMostKills))
+      throw std::runtime_error(fmt::format("{}; see {}", event.error, request.log.string()));
+    job = submit(request);
   }
 }
 

@@ -71,6 +71,19 @@ TEST_F(Journaled, HasOneWriter) {
   EXPECT_THAT(refusal(), HasSubstr("another vega is running"));
 }
 
+TEST_F(Journaled, AnotherMachinesLockHoldsOnlyWhileThatMachineLives) {
+  const Value elsewhere = Value::Map{{"event", "run"}, {"host", "another machine"}};
+  Journal theirs(file);
+  theirs.append(elsewhere);
+  EXPECT_THAT(refusal(), HasSubstr("another vega is running"));
+
+  // It has just touched the file, and will not again for a second.
+  std::filesystem::last_write_time(file, std::chrono::file_clock::now() - std::chrono::hours(1));
+  const Journal ours(file);
+  EXPECT_EQ(ours.state().steps.at("s").trials.size(), 3);
+  EXPECT_THAT([&] { theirs.sync(); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("taken it over")));
+}
+
 TEST_F(Journaled, ANewerFormatOrAnotherFileIsRefusedAndLeftAlone) {
   Journal(file).append(Value::Map{{"event", "run"}, {"format", kJournalFormat + 1}});
   EXPECT_THAT(refusal(), HasSubstr("this vega reads up to"));
