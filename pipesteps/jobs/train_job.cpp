@@ -66,6 +66,7 @@ class Member {
     }
     epoch_ = result.epoch;
     Value fields = Value::Map{{"trial", id_}, {"epoch", epoch_}, {"metrics", to_value(result.metrics)}};
+    if (!result.logs.empty()) fields.set("logs", to_value(result.logs));
     if (!writes_) return fields;
     log::info("trial {} epoch {}: {}", id_, epoch_, fields["metrics"]);
     if (result.checkpoint.empty()) return fields;

@@ -107,6 +107,9 @@ std::string describe_scores(const StepState& step, const TrialRecord& trial, con
     if (const auto value = trial.value(objective.name, epoch))
       parts.push_back(fmt::format("{} {:#.4g}", objective.name, *value));
   }
+  if (step.objectives.empty()) {
+    for (const auto& [name, value] : epoch.metrics) parts.push_back(fmt::format("{} {:#.4g}", name, value));
+  }
   return parts.empty() ? "not validated" : fmt::format("{}", fmt::join(parts, ", "));
 }
 

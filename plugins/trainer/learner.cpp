@@ -58,6 +58,7 @@ Learner::Learner(const Recipe& recipe, const Engine& engine, const Resources& re
       device_(plan_->device()),
       optimizer_(recipe.optimizer),
       slots_(optimizer_->slots()) {
+  if (ranks_.size() > 1) plan_->on_gradients_final = [this](std::size_t offset) { share_gradients(offset); };
   if (!recipe.teacher) return;
   teacher_.emplace(recipe.params.teacher, *recipe.teacher, recipe.scoring.signature.task, engine,
                    plan_options(recipe, engine, resources));
@@ -142,17 +143,32 @@ LossSum Learner::backpropagate(const Batch& given, const Rng& dropout_rng, const
   }
   if (teacher_) teacher_->blend(shown, outputs[0], sum, gradients);
   plan_->backward(gradients_.read_only());
-  samples_this_epoch_ += given.size;
+  samples_ += given.size;
   return sum;
 }
 
+/// Buckets lie at fixed places, since a rank with an empty batch must make the same calls as the others.
+void Learner::share_gradients(std::size_t offset) {
+  constexpr std::size_t kBucket = std::size_t{128} << 10U;
+  const std::span<float> gradients = plan_->gradients();
+  while (unshared_ > 0) {
+    const std::size_t size = std::min(kBucket, unshared_);
+    if (unshared_ - size < offset) break;
+    unshared_ -= size;
+    ranks_.begin_sum(gradients.subspan(unshared_, size));
+  }
+  ranks_.advance_sums();
+}
+
 double Learner::step(const Batch& batch, const Rates& rates, const Rng& dropout_rng, const Rng& mixup_rng) {
+  unshared_ = layout_.parameter_size();
   LossSum sum = backpropagate(batch, dropout_rng, mixup_rng);
   if (ranks_.size() > 1) {
+    share_gradients(0);
+    ranks_.finish_sums();
     std::array both{sum.total, sum.count};
     ranks_.sum(both);
     sum = {both[0], both[1]};
-    ranks_.sum(plan_->gradients());
   }
   // Every sample was of a class that does not count.
   if (sum.count == 0) return 0;
@@ -177,17 +193,16 @@ void Learner::apply(const Rates& rates, double gradient_scale) {
   if (frozen_ != nullptr) frozen_->hold_still();
 }
 
-bool Learner::finish_epoch() {
+void Learner::level_statistics() {
+  if (ranks_.size() == 1 || layout_.statistic_size() == 0) return;
   const std::span<float> statistics = plan_->statistics();
-  const double samples = std::exchange(samples_this_epoch_, 0);
-  if (ranks_.size() > 1 && !statistics.empty()) {
-    std::vector<double> sums(statistics.size() + 1, samples);
-    for (std::size_t i = 0; i < statistics.size(); ++i) sums[i] *= statistics[i];
-    ranks_.sum(sums);
-    for (std::size_t i = 0; sums.back() > 0 && i < statistics.size(); ++i)
-      statistics[i] = sums[i] / sums.back();
-  }
-  return all_finite(statistics) && all_finite(plan_->parameters());
+  std::vector<double> sums(statistics.size() + 1, std::exchange(samples_, 0));
+  for (std::size_t i = 0; i < statistics.size(); ++i) sums[i] *= statistics[i];
+  ranks_.sum(sums);
+  for (std::size_t i = 0; sums.back() > 0 && i < statistics.size(); ++i)
+    statistics[i] = sums[i] / sums.back();
 }
+
+bool Learner::is_finite() const { return all_finite(plan_->statistics()) && all_finite(plan_->parameters()); }
 
 }  // namespace vega::training

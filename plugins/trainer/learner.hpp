@@ -27,8 +27,9 @@ class Learner {
 
   /// Returns the loss of all ranks' batches. If it is not finite, no weight moves.
   double step(const Batch& batch, const Rates& rates, const Rng& dropout_rng, const Rng& mixup_rng);
-  /// Gives all ranks the same running statistics. Returns whether they and the parameters are finite.
-  bool finish_epoch();
+  /// Gives all ranks the same running statistics.
+  void level_statistics();
+  [[nodiscard]] bool is_finite() const;
 
  private:
   /// A loss's gradient for each of the model's outputs.
@@ -44,6 +45,8 @@ class Learner {
   };
 
   LossSum backpropagate(const Batch& given, const Rng& dropout_rng, const Rng& mixup_rng);
+  /// Has the ranks begin to sum each whole bucket of gradients from `offset` on.
+  void share_gradients(std::size_t offset);
   void apply(const Rates& rates, double gradient_scale);
 
   const Recipe& recipe_;
@@ -60,7 +63,10 @@ class Learner {
   std::vector<float> host_state_;
   std::vector<DeviceArray> device_state_;
   std::int64_t steps_ = 0;
-  std::int64_t samples_this_epoch_ = 0;
+  /// Since the statistics were last levelled.
+  std::int64_t samples_ = 0;
+  /// In a step, the gradients before this have yet to be summed.
+  std::size_t unshared_ = 0;
   Mixup mixup_;
   OutputGradients gradients_;
   OutputGradients partner_gradients_;

@@ -107,6 +107,8 @@ void TrainerParams::describe(Schema& s) {
           "Go on from this checkpoint, or the newest in this folder, with its optimizer and schedule.")
       .existing();
   s.field("load_checkpoint", load_checkpoint, "Without it, `checkpoint_path` is not used.");
+  s.field("checkpoint_interval", checkpoint_interval, "Seconds between checkpoints inside a long epoch.")
+      .at_least(0);
   s.field("train_report_steps", train_report_steps, "Training batches between log lines; 0 for none.")
       .at_least(0);
   s.field("valid_report_steps", valid_report_steps, "Validation batches between log lines; 0 for none.")

@@ -41,6 +41,7 @@ struct TrainerParams {
   bool load_weights_file = true;
   bool load_checkpoint = true;
   std::filesystem::path checkpoint_path;
+  double checkpoint_interval = 600;
   int train_report_steps = 0;
   int valid_report_steps = 0;
 

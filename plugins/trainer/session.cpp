@@ -51,7 +51,9 @@ Session::Session(const Recipe& recipe, Trial trial, const Resources& resources, 
              learner_.plan(),
              *resources.ranks,
              recipe.params.all_configs,
-             [this](const Value& params) { learner_.retune(params); }} {
+             [this](const Value& params) { learner_.retune(params); }},
+      bookmark_(trial_.folder / fmt::format("midway_{}", fold), *recipe.context.graph,
+                recipe.params.checkpoint_interval, Value::List{trial_.horizon, resources.ranks->size()}) {
   trial_.step_rng = trial_.step_rng.derive(recipe.params.seed);
   trial_.trial_rng = trial_.trial_rng.derive(recipe.params.seed);
   restore(fold);
@@ -63,6 +65,8 @@ void Session::restore(int fold) {
   // Only rank 0 is sure to see the files.
   Checkpoint start = state_.ranks.rank() == 0 ? starting_point(recipe_, trial_, fold) : Checkpoint();
   trial_.weights.clear();
+  if (state_.ranks.rank() == 0 && !trial_.folder.empty()) place_ = bookmark_.recall(start);
+  state_.ranks.broadcast(std::as_writable_bytes(std::span(&place_, 1)));
   const Value shared = broadcast(Value::List{start.epoch, start.callbacks}, state_.ranks);
   learner_.load(std::move(start));
   epoch_ = static_cast<int>(shared.as_list()[0].as_int());
@@ -86,7 +90,7 @@ Rng Session::order_rng() const { return trial_.step_rng.derive("train").derive(e
 bool Session::can_share_batches_with(const Session& other) const {
   return !recipe_.group_key.empty() && recipe_.group_key == other.recipe_.group_key &&
          order_rng().next() == other.order_rng().next() && state_.ranks.size() == 1 &&
-         !training_feed_.keeps_samples();
+         !training_feed_.keeps_samples() && place_.batches == 0;
 }
 
 std::unique_ptr<BatchStream> Session::training_batches() {
@@ -95,6 +99,7 @@ std::unique_ptr<BatchStream> Session::training_batches() {
 
 void Session::train_epoch(int target) {
   const std::unique_ptr<BatchStream> stream = training_batches();
+  for (std::int64_t done = 0; done < place_.batches; ++done) stream->next();
   for (std::int64_t left = begin_epoch(target, *stream); left > 0; --left) train_on(*stream->next());
 }
 
@@ -110,14 +115,15 @@ std::int64_t Session::begin_epoch(int target, const BatchStream& stream) {
   }
   const std::int64_t batches =
       std::min(stream.batch_count(), recipe_.params.max_train_steps.value_or(stream.batch_count()));
-  state_.progress = {epoch_, 0, std::max<std::int64_t>(batches, 1), state_.progress.horizon};
+  const Bookmark::Place place = std::exchange(place_, {});
+  state_.progress = {epoch_, place.batches, std::max<std::int64_t>(batches, 1), state_.progress.horizon};
   state_.scores.clear();
   dropout_rng_ = trial_.trial_rng.derive("dropout").derive(epoch_).derive(state_.ranks.rank());
   mixup_rng_ = trial_.step_rng.derive("mixup").derive(epoch_);
-  loss_total_ = 0;
-  if (epoch_ == 0) notify(&Callback::before_train);
+  loss_total_ = place.loss;
+  if (epoch_ == 0 && place.batches == 0) notify(&Callback::before_train);
   notify(&Callback::before_epoch);
-  return recipe_.params.with_train ? batches : 0;
+  return recipe_.params.with_train ? batches - place.batches : 0;
 }
 
 void Session::train_on(Batch& batch) {
@@ -132,13 +138,22 @@ void Session::train_on(Batch& batch) {
                     std::abs(loss), index + 1, epoch_ + 1, rates.learning_rate));
   }
   loss_total_ += loss;
+  last_rate_ = rates.learning_rate;
   if (!callbacks_.empty()) {
     state_.logs["loss"] = loss;
     state_.logs["lr"] = rates.learning_rate;
     notify(&Callback::after_train_step);
   }
   state_.batch = nullptr;
-  ++state_.progress.batch;
+  if (++state_.progress.batch % Bookmark::kBatchesApart == 0) mark_place();
+}
+
+void Session::mark_place() {
+  if (state_.progress.batch == state_.progress.batches_per_epoch) return;
+  // Whether or not one is due, so that the clock changes no result.
+  learner_.level_statistics();
+  if (state_.ranks.rank() == 0 && bookmark_.due())
+    bookmark_.put(checkpoint(), {state_.progress.batch, loss_total_});
 }
 
 EpochResult Session::end_epoch(int target) {
@@ -157,7 +172,8 @@ Checkpoint Session::checkpoint() const {
 }
 
 EpochResult Session::close_epoch(int target) {
-  if (!learner_.finish_epoch()) {
+  learner_.level_statistics();
+  if (!learner_.is_finite()) {
     throw std::runtime_error(
         fmt::format("training diverged: weights are not finite after epoch {}", epoch_ + 1));
   }
@@ -167,7 +183,8 @@ EpochResult Session::close_epoch(int target) {
   notify(&Callback::after_epoch);
   if (++epoch_ == state_.progress.horizon) notify(&Callback::after_train);
 
-  EpochResult result{epoch_, state_.scores};
+  bookmark_.remove();
+  EpochResult result{.epoch = epoch_, .metrics = state_.scores, .logs = {{"loss", loss}, {"lr", last_rate_}}};
   if (state_.ranks.rank() != 0) return result;
   std::string line = fmt::format("trial {}, epoch {}: loss {:.6g}", trial_.id, epoch_, loss);
   for (const auto& [name, score] : result.metrics) line += fmt::format(", {} {:.6g}", name, score);

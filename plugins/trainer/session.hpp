@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "plugins/trainer/bookmark.hpp"
 #include "plugins/trainer/feed.hpp"
 #include "plugins/trainer/learner.hpp"
 
@@ -33,6 +34,7 @@ class Session final : public Training {
 
  private:
   void restore(int fold);
+  void mark_place();
   void notify(void (Callback::*hook)(TrainingState&));
   /// With the present weights.
   Plan& validation_plan();
@@ -50,11 +52,15 @@ class Session final : public Training {
   Feed training_feed_;
   std::optional<Feed> validation_feed_;
   TrainingState state_;
+  Bookmark bookmark_;
+  /// Where the next epoch is taken up.
+  Bookmark::Place place_;
   int epoch_ = 0;
   /// These two are the present epoch's.
   Rng dropout_rng_{0};
   Rng mixup_rng_{0};
   double loss_total_ = 0;
+  double last_rate_ = 0;
 };
 
 }  // namespace vega::training

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/program/pipelines.hpp"
+#include "vega/files.hpp"
 
 namespace vega::test {
 namespace {
@@ -27,7 +28,7 @@ TEST_P(Ranks, MatchOneRankAtTheirJointBatchSize) {
     const std::string many = fmt::format("many{}", ranks);
     const std::string one = fmt::format("one{}", ranks);
     // Wide enough for the gradients to pass in several pieces.
-    const Words wide = {"--set", "train.model.model_desc.hidden=[300, 300]",
+    const Words wide = {"--set", "train.model.model_desc.hidden=[400, 400]",
                         "--set", "train.trainer.perfs_cmp_key=auc",
                         "--set", "train.trainer.metric=[accuracy, auc]"};
     ASSERT_TRUE(succeeded(place.run(kTraining, wide + on(ranks), many)));
@@ -51,6 +52,25 @@ TEST_P(Ranks, OneThatIsKilledCostsNoEpoch) {
   ASSERT_TRUE(ended_with(place.run(kTraining, killed), 0, {"goes on from its last checkpoint"}));
   EXPECT_TRUE(same_results(place, {"train"}, "t", "whole"));
   EXPECT_EQ(place.events("epoch").size(), 4);
+}
+
+TEST_P(Ranks, GoOnFromInsideALongEpoch) {
+  const Words long_epochs = on(2) + Words{"--set",
+                                          "train.dataset.common.train_size=2500",
+                                          "-es",
+                                          "2",
+                                          "--set",
+                                          "train.model.model_desc={modules: [norm, rest], norm: {type: "
+                                          "BatchNorm2d}, rest: {type: Mlp, dropout: 0.1}}"};
+  ASSERT_TRUE(succeeded(place.run(kTraining, long_epochs, "whole")));
+  const Words killed = Words{"--set", "train.trainer.checkpoint_interval=0"} +
+                       trouble("train", "action: kill, rank: 0, epoch: 1, batch: 140, once: killed");
+  ASSERT_TRUE(succeeded(place.run(kTraining, long_epochs + killed)));
+  EXPECT_THAT(read_file(place.task() / "logs/train_worker_0.log"),
+              testing::HasSubstr("after batch 128 of epoch 2"));
+  EXPECT_TRUE(same_results(place, {"train"}, "t", "whole"));
+  EXPECT_EQ(place.events("epoch").back()["logs"], place.events("epoch", "whole").back()["logs"]);
+  EXPECT_FALSE(std::filesystem::exists(place.task() / "workers/train/0/midway_0"));
 }
 
 TEST_P(Ranks, DieWithVega) {

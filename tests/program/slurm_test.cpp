@@ -48,9 +48,10 @@ TEST(Slurm, ARequeuedBatchJobGoesOnWhereItWasStopped) {
                                "--key-file=" + own + "/munge.key", "--pid-file=" + own + "/munge.pid",
                                "--seed-file=" + own + "/munge.seed"});
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(state / "munge.socket"); }));
-  const Process controller = slurm({"slurmctld", "-D"});
-  const Process daemon = slurm({"slurmd", "-D"});
-  ASSERT_TRUE(eventually([&] { return slurm({"sinfo", "-h", "-o", "%t"}).wait().out == "idle\n"; }));
+  const Process controller = slurm({"slurmctld", "-D", "-L", own + "/controller.log"});
+  const Process daemon = slurm({"slurmd", "-D", "-L", own + "/node.log"});
+  ASSERT_TRUE(eventually([&] { return slurm({"sinfo", "-h", "-o", "%t"}).wait().out == "idle\n"; }))
+      << read_file(state / "controller.log") << read_file(state / "node.log");
 
   const Words on_ranks = {"--set", "train.pipe_step.ranks=2", "--set", "general.cluster.launcher=mpi"};
   ASSERT_TRUE(succeeded(place.run(kTraining, on_ranks, "whole")));

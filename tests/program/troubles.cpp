@@ -17,6 +17,7 @@ class Trouble final : public Callback {
     std::string action;
     std::vector<std::int64_t> trials;
     int epoch = 0;
+    int batch = 0;
     std::optional<int> rank;
     std::filesystem::path once;
 
@@ -24,6 +25,7 @@ class Trouble final : public Callback {
       s.field("action", action, "").required().one_of({"throw", "crash", "kill", "hang", "hog", "dawdle"});
       s.field("trials", trials, "By default all.");
       s.field("epoch", epoch, "The epochs that come before it.");
+      s.field("batch", batch, "The batches that come before it in an epoch.");
       s.field("rank", rank, "By default all.");
       s.field("once", once, "A file that it makes first, and that keeps it from happening again.");
     }
@@ -31,7 +33,7 @@ class Trouble final : public Callback {
   explicit Trouble(Params params) : params_(std::move(params)) {}
 
   void before_train_step(TrainingState& state) override {
-    if (state.progress.epoch < params_.epoch) return;
+    if (state.progress.epoch < params_.epoch || state.progress.batch < params_.batch) return;
     if (params_.rank.value_or(state.ranks.rank()) != state.ranks.rank()) return;
     if (!params_.trials.empty() && std::ranges::count(params_.trials, state.trial.id) == 0) return;
     if (!params_.once.empty()) {

@@ -62,6 +62,8 @@ struct EpochResult {
   /// The name of a new file in the trial's folder from which training can go on, or empty. The runner deletes
   /// it when it is no longer needed. With a graph it is safetensors, and holds that graph's weights.
   std::string checkpoint;
+  /// Not scores: the mean training loss and the last learning rate, for reports.
+  Metrics logs;
 };
 
 /// One trial in progress. An exception, or a score that is not finite, fails that trial alone.
