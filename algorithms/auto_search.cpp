@@ -59,18 +59,23 @@ class Auto final : public ComposedSearch {
  public:
   struct Params {
     Budget budget;
+    int min_epochs = 1;
     void describe(Schema& s) {
       budget.describe(s, "no cap",
                       fmt::format("{} times max_epochs, unless num_sample or general.time_limit is given",
                                   kDefaultTrainings));
+      s.field("policy.min_epochs", min_epochs, "The first rung, for trials whose first epochs say little.")
+          .at_least(1);
     }
   };
 
-  Auto(const Params& params, const SearchProblem& problem) : Auto(settle(params.budget, problem), problem) {}
+  Auto(const Params& params, const SearchProblem& problem)
+      : Auto(settle(params.budget, problem), params.min_epochs, problem) {}
 
  private:
-  Auto(const Budget& budget, const SearchProblem& problem)
-      : ComposedSearch(problem, schedule(budget, problem), sampler(problem, *budget.max_epochs)) {}
+  Auto(const Budget& budget, int min_epochs, const SearchProblem& problem)
+      : ComposedSearch(problem, schedule(budget, std::min(min_epochs, *budget.max_epochs), problem),
+                       sampler(problem, *budget.max_epochs, scouts(*budget.max_epochs / min_epochs))) {}
 
   static Budget settle(const Budget& given, const SearchProblem& problem) {
     Budget budget = given.settled(problem.epochs);
@@ -79,12 +84,14 @@ class Auto final : public ComposedSearch {
     return budget;
   }
 
-  static std::unique_ptr<Schedule> schedule(const Budget& budget, const SearchProblem& problem) {
-    if (!problem.can_pause) return std::make_unique<StoppingSchedule>(budget, 1, 3);
-    return std::make_unique<LadderSchedule>(budget, problem.objectives, scouts(*budget.max_epochs));
+  static std::unique_ptr<Schedule> schedule(const Budget& budget, int min_epochs,
+                                            const SearchProblem& problem) {
+    if (!problem.can_pause) return std::make_unique<StoppingSchedule>(budget, min_epochs, 3);
+    return std::make_unique<LadderSchedule>(budget, min_epochs, problem.objectives,
+                                            scouts(*budget.max_epochs / min_epochs));
   }
 
-  static std::unique_ptr<Sampler> sampler(const SearchProblem& problem, int max_epochs) {
+  static std::unique_ptr<Sampler> sampler(const SearchProblem& problem, int max_epochs, int random_samples) {
     const auto by_outlook = [max_epochs](const History& history) -> Scorer {
       return [outlook = Outlook(history, max_epochs)](const TrialRecord& record) {
         return outlook.project(record, record.epoch, kScoredPace);
@@ -95,7 +102,7 @@ class Auto final : public ComposedSearch {
     if (problem.objectives == 1 && max_epochs > 1)
       model = std::make_unique<Agreement>(std::move(model), parzen_surrogate(kGoodShare));
     return std::make_unique<ModelSampler>(problem, std::move(model),
-                                          ModelOptions{.random_samples = scouts(max_epochs),
+                                          ModelOptions{.random_samples = random_samples,
                                                        .scorer = by_outlook,
                                                        .cost_power = kCostPower,
                                                        .first = configured(problem)});

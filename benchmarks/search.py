@@ -82,7 +82,10 @@ def compare_quality(tables: list[Table], seeds: int) -> None:
     compare("Regret by epochs", [table for table in tables if table.epochs], on_curves, EPOCHS, seeds)
 
     finals = [table for table in tables if not table.epochs and "flops" not in table.costs]
-    on_finals: dict[str, Method] = {"Auto": partial(vega_regrets, "Auto"), "TPE": partial(optuna_regrets, "none")}
+    on_finals: dict[str, Method] = {
+        "Auto": partial(vega_regrets, "Auto"),
+        "TPE": partial(optuna_regrets, "none"),
+    }
     compare("Regret by trials", finals, on_finals, TRIALS, seeds)
 
     fronts = [table for table in tables if not table.epochs and "flops" in table.costs]
@@ -106,9 +109,8 @@ def compare_speed(table: Table) -> None:
             )
     print(f"Auto with time_limit 5s: {ours.search(table, 0, {}, time_limit='5s').seconds:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
-        print(
-            f"Optuna on SQLite, 1000 random trials: {peers.seconds_on_sqlite(table, 1000, Path(folder)):.1f} s"
-        )
+        seconds = peers.seconds_on_sqlite(table, 100, Path(folder))
+    print(f"Optuna on SQLite, 100 random trials: {seconds:.1f} s")
 
 
 def main() -> None:

@@ -23,6 +23,8 @@ constexpr double kBestPace = 1.4;
 /// The end of a budget, in whole trainings and at most as a share of it.
 constexpr double kClosingTrainings = 1.3;
 constexpr double kMostClosingShare = 0.4;
+/// A leader that nobody follows up the ladder moves on alone, while it has at most this part of all epochs.
+constexpr std::int64_t kLeadersPart = 16;
 constexpr std::size_t kMostArrived = 256;
 constexpr std::size_t kKeptWaiting = 12;
 
@@ -39,11 +41,13 @@ bool has_hope(const TrialRecord& record, const Outlook& outlook) {
 
 }  // namespace
 
-LadderSchedule::LadderSchedule(const Budget& settled, std::size_t objectives, std::int64_t scouts)
+LadderSchedule::LadderSchedule(const Budget& settled, int min_epochs, std::size_t objectives,
+                               std::int64_t scouts)
     : budget_(settled),
       several_objectives_(objectives > 1),
       scouts_(scouts),
-      rungs_(rung_epochs(std::max(1, *settled.max_epochs / kFinestPart), *settled.max_epochs, kGrowth)),
+      rungs_(
+          rung_epochs(std::max(min_epochs, *settled.max_epochs / kFinestPart), *settled.max_epochs, kGrowth)),
       levels_(rungs_.size()) {}
 
 SearchPlan LadderSchedule::plan() const {
@@ -69,6 +73,9 @@ std::optional<TrialId> LadderSchedule::climber(const History& history, const Out
                                                std::size_t rung) const {
   const auto& [arrived, waiting] = levels_[rung];
   const double places = (rung == 0 ? kFirstShare : kLaterShare) * static_cast<double>(arrived.size());
+  const auto leads = [&](TrialId trial) { return &history[trial] == outlook.leader(); };
+  const auto leader = std::ranges::find_if(waiting, leads);
+  if (leader != waiting.end() && history.epochs_spent() >= kLeadersPart * rungs_[rung + 1]) return *leader;
   if (waiting.empty() || places < 1) return {};
   const auto gone_on = std::ranges::count_if(
       arrived, [&](TrialId trial) { return history[trial].granted >= rungs_[rung + 1]; });

@@ -14,7 +14,7 @@ namespace vega::search {
 class LadderSchedule final : public Schedule {
  public:
   /// On a long ladder, trials after the first `scouts` begin at the second rung, where a slope is known.
-  LadderSchedule(const Budget& settled, std::size_t objectives, std::int64_t scouts);
+  LadderSchedule(const Budget& settled, int min_epochs, std::size_t objectives, std::int64_t scouts);
 
   [[nodiscard]] SearchPlan plan() const override;
   [[nodiscard]] Next next(const History& history, bool can_start) const override;

@@ -220,8 +220,10 @@ bool SearchRun::take(const Promote& promote) {
         fmt::format("the search algorithm promoted trial {}, which is not paused", promote.trial));
   }
   if (!affords(promote.epochs - found->second.epoch)) return false;
-  run_.journal.stage(with_round(run_.event("promote", {{"trial", promote.trial}, {"epochs", promote.epochs}}),
-                                promote.round));
+  Value event = run_.event("promote", {{"trial", promote.trial}, {"epochs", promote.epochs}});
+  // A raised budget may have lengthened the trials, and a schedule must not run past its end.
+  if (promote.epochs > found->second.horizon) event.set("horizon", plan_.max_epochs);
+  run_.journal.stage(with_round(event, promote.round));
   return true;
 }
 

@@ -32,6 +32,19 @@ TEST(Auto, FinishesASlowStarterWithFewEpochs) {
   }
 }
 
+TEST(Auto, GoesOnWithALeaderThatNoOtherCanFollow) {
+  const auto lucky_first = [](TrialId trial, const Candidate&, int) {
+    return std::vector{trial == 0 ? 1.0 : 0.0};
+  };
+  EXPECT_EQ(simulate("{type: Auto}", {.epochs = 8, .deadline = 140, .rewards = lucky_first}).trials[0].epoch,
+            8);
+}
+
+TEST(Auto, BeginsAtMinEpochs) {
+  EXPECT_EQ(test::lengths(simulate("{type: Auto, policy: {num_sample: 9, min_epochs: 3}}")).begin()->first,
+            3);
+}
+
 TEST(Auto, KeepsEveryWorkerBusy) {
   const SimulatedSearch search = simulate("{type: Auto}", {.workers = 256, .deadline = 100});
   EXPECT_GE(std::ranges::count(search.trials, true, &SimulatedTrial::running), 255);

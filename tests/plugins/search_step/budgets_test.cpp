@@ -91,6 +91,18 @@ TEST_F(Budgets, RaisingOneAndResumingExtendsAFinishedSearch) {
   }
 }
 
+TEST_F(Budgets, ATrialThatARaisedBudgetLengthensGetsALongerSchedule) {
+  const std::string script = R"(horizon=$(sed -n 's/.*max_epochs": \(.*\),/\1/p' "$VEGA_TRIAL")
+    [ $VEGA_TARGET_EPOCH -le $horizon ] && echo "{\"accuracy\": $x}")";
+  const std::string halving =
+      "s: {search_algorithm: {type: SHA, initial: [{x: 999}], policy: {total_epochs: 6}}}";
+  ASSERT_TRUE(succeeded(search_script(script, halving)));
+  EXPECT_EQ(column("epochs").front(), "3");
+  ASSERT_TRUE(succeeded(
+      search_script(script, halving, {"--resume", "--set", "s.search_algorithm.policy.total_epochs=27"})));
+  EXPECT_EQ(column("epochs").front(), "9");
+}
+
 TEST_F(Budgets, ATimeLimitAloneBoundsTheSearchAndLeavesTimeToTrain) {
   // Epochs take their time asleep, so a busy machine changes little.
   const std::string script = R"(for e in $(seq $((VEGA_START_EPOCH + 1)) $VEGA_TARGET_EPOCH); do
