@@ -1,5 +1,7 @@
 // Training a search's winner once more, with the rows that validated it.
 
+#include <algorithm>
+
 #include "pipesteps/training/training_step.hpp"
 
 namespace vega::steps {
@@ -46,12 +48,18 @@ class RefitStep final : public TrainingStep {
     return recipe;
   }
 
-  /// Nothing is left to validate on, so the search says where to stop. A winner that was still improving goes
-  /// on to the end of its schedule.
-  [[nodiscard]] Length length(const StepRun& run, const Input& input, int /*configured*/) const override {
-    const TrialRecord& winner = run.journal.state().steps.at(search()).trials.at(input.id);
+  /// Nothing is left to validate on, so the search says how long to train. A schedule that is fitted to half
+  /// as many epochs again as the winner's best gets about as far, and ends at a low rate.
+  Recipe prepare(StepRun& run, const Input& input) const override {
+    const auto& trials = run.journal.state().steps.at(search()).trials;
+    const TrialRecord& winner = trials.at(input.id);
     const int best = winner.epochs[winner.best].epoch;
-    return {.epochs = best == winner.epoch ? winner.horizon : best, .horizon = winner.horizon};
+    const bool none_went_further =
+        std::ranges::all_of(trials, [&](const auto& trial) { return trial.second.epoch <= best; });
+    Recipe recipe = transform(input);
+    recipe.trainer.set("epochs",
+                       none_went_further ? winner.horizon : std::min(best + (best / 2), winner.horizon));
+    return recipe;
   }
 };
 

@@ -29,11 +29,12 @@ search:
       # group: COLUMN  # Rows that belong together, such as one patient's.
       # time: COLUMN  # If the model is to predict the future.
   model:
-    model_desc: {{type: TabM, width: {width}, members: {members}, depth: 2, bins: {bins}, dropout: 0.1}}
+    model_desc: {{type: TabM, width: {width}, members: {members}, depth: 2, activation: silu, bins: {bins}, dropout: 0.1}}
   search_space: {{type: TabMSearchSpace}}
+  search_algorithm: {{type: Auto, policy: {{min_epochs: {min_epochs}}}}}
   trainer:
     epochs: {epochs}
-    optimizer: {{type: AdamW, params: {{lr: 0.005, weight_decay: 0.03}}}}
+    optimizer: {{type: AdamW, params: {{lr: 0.003, weight_decay: 0.03}}}}
     lr_scheduler: {{type: CosineAnnealingLR, by_epoch: false}}
     metric: &metric [{metrics}]  # The first picks the winner, on {validation}.
 
@@ -87,13 +88,13 @@ struct Sizing {
 
 /// The largest network of which a few can be trained in a minute on a small machine.
 Sizing size_for(const Outline& outline) {
-  constexpr double kProductsInSecond = 25e9;
-  constexpr double kSecondsForTrial = 8;
+  constexpr double kProductsInSecond = 50e9;
+  constexpr double kSecondsForTrial = 10;
   const std::int64_t rows = outline.sizes[0];
   const int folds = default_folds(outline);
   Sizing size{.batch_size = std::clamp<std::int64_t>(
                   std::bit_floor<std::uint64_t>(std::llround(2 * std::sqrt(rows))), 16, 512),
-              .epochs = std::clamp<std::int64_t>(std::llround(2500 / std::sqrt(rows)), 4, 48)};
+              .epochs = 8 * std::clamp<std::int64_t>(std::llround(625 / std::sqrt(rows)), 1, 8)};
   const auto seconds = [&] {
     std::int64_t features = 0;
     for (const InputSpec& input : outline.signature.inputs)
@@ -156,7 +157,7 @@ class TableAdvisor final : public Advisor {
         fmt::arg("seconds", size.seconds), fmt::arg("common", fmt::join(lines, "\n")),
         fmt::arg("batch_size", size.batch_size), fmt::arg("width", size.width),
         fmt::arg("members", size.members), fmt::arg("bins", size.bins), fmt::arg("epochs", size.epochs),
-        fmt::arg("metrics", metrics_for(table)),
+        fmt::arg("min_epochs", size.epochs / 8), fmt::arg("metrics", metrics_for(table)),
         fmt::arg("validation", folds > 1 ? fmt::format("{} folds", folds) : "held-out rows"),
         fmt::arg("evaluator",
                  table.rows[2].empty() ? "" : "  evaluator: {type: HostEvaluator, metric: *metric}\n"));

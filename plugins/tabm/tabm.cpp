@@ -19,11 +19,14 @@ class TabM final : public Network {
     std::int64_t members = 8;
     std::int64_t bins = 8;
     std::int64_t embedding = 8;
+    std::string activation = "relu";
 
     void describe(Schema& s) {
       s.field("width", width, "Of each hidden layer.").at_least(1).at_most(1 << 16);
       s.field("depth", depth, "The number of hidden layers.").at_least(0).at_most(100);
       s.field("dropout", dropout, "The share of each hidden layer dropped in training.").at_least(0).below(1);
+      s.field("activation", activation, "relu suits targets with steps, silu smooth ones.")
+          .one_of({"relu", "silu"});
       s.field("members", members, "The size of the ensemble.").at_least(1).at_most(1024);
       s.field("bins", bins, "Each number also enters as this many ramps, which rise one after another.")
           .at_least(0)
@@ -43,7 +46,8 @@ class TabM final : public Network {
                          table_features(scope, parts, params_.embedding));
     for (int i = 0; i < params_.depth; ++i) {
       const Scope layer = scope / "hidden" / i;
-      x = layer.add("relu", op::Activation{}, layer.add("", shared_linear(params_.width), x));
+      x = layer.add("activation", op::Activation{params_.activation == "relu" ? Kind::relu : Kind::silu},
+                    layer.add("", shared_linear(params_.width), x));
       if (params_.dropout > 0) x = layer.add("dropout", op::Dropout{params_.dropout}, x);
     }
     x = scope.add("head.members", op::Affine{params_.members}, x);
@@ -52,6 +56,8 @@ class TabM final : public Network {
   }
 
  private:
+  using Kind = op::Activation::Kind;
+
   static op::Conv shared_linear(std::int64_t width) {
     return {.out_channels = width, .kernel = {1, 1}, .bias = true};
   }
@@ -59,7 +65,7 @@ class TabM final : public Network {
   /// A piecewise linear embedding, with the linear layer that follows.
   [[nodiscard]] NodeId ramps(const Scope& scope, NodeId numbers) const {
     const NodeId lines = scope.add("", op::Affine{params_.bins, op::Affine::Start::ramps}, numbers);
-    return scope.flatten("view", scope.add("clip", op::Activation{op::Activation::Kind::hsigmoid}, lines));
+    return scope.flatten("view", scope.add("clip", op::Activation{Kind::hsigmoid}, lines));
   }
 
   Params params_;
@@ -69,11 +75,12 @@ class TabMSearchSpace final : public SearchSpace {
  public:
   [[nodiscard]] ParameterSpace parameters() const override {
     return ParameterSpace(parse_yaml(R"(hyperparameters:
-      - {key: network.depth, type: INT, range: [1, 3]}
+      - {key: network.depth, type: INT, range: [0, 3]}
+      - {key: network.activation, type: CATEGORY, range: [relu, silu]}
       - {key: network.bins, type: CATEGORY, range: [0, 8, 24]}
-      - {key: network.dropout, type: FLOAT, range: [0, 0.4]}
-      - {key: trainer.optimizer.params.lr, type: FLOAT_EXP, range: [1e-3, 2e-2]}
-      - {key: trainer.optimizer.params.weight_decay, type: FLOAT_EXP, range: [3e-3, 0.5]})",
+      - {key: network.dropout, type: CATEGORY, range: [0, 0.1, 0.3]}
+      - {key: trainer.optimizer.params.lr, type: FLOAT_EXP, range: [7e-4, 1.5e-2]}
+      - {key: trainer.optimizer.params.weight_decay, type: FLOAT_EXP, range: [3e-3, 0.3]})",
                                      "TabMSearchSpace"));
   }
 };
@@ -86,5 +93,5 @@ VEGA_PLUGIN(registry) {
       "TabM",
       "For tables: embeddings of numbers and categories, then an ensemble that shares its linear layers.");
   registry.add<vega::SearchSpace, vega::TabMSearchSpace>(
-      "TabMSearchSpace", "The depth, bins and dropout of a TabM, and the rate and weight decay of AdamW.");
+      "TabMSearchSpace", "A TabM's depth, activation, bins and dropout; AdamW's rate and weight decay.");
 }
