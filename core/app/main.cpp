@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "init_command.hpp"
+#include "monitor_commands.hpp"
 #include "predict_command.hpp"
 #include "vega/log.hpp"
 #include "vega/version.hpp"
@@ -18,6 +19,7 @@ constexpr const char* kExamples = R"(Examples:
   vega config.yaml --dry-run                check it and print its plan
   vega config.yaml --set general.seed=3     change a key
   vega config.yaml --resume                 go on with its latest task
+  vega status                               list the tasks, live or ended
   vega predict tasks/ID new.csv -o out.csv  predict with its model
   vega list search_algorithm BOHB           show a class's parameters)";
 
@@ -125,6 +127,9 @@ int dispatch(int argc, char** argv) {
   app.add_flag("--dry-run", dry_run, "Checks everything, prints the plan and stops");
   auto* resume =
       app.add_flag("-r,--resume", options.resume, "Continues the task of -t, or the latest of this config");
+  app.add_flag("--resume-or-start", options.resume_or_start,
+               "Continues the task of -t if it exists, and else starts it")
+      ->excludes(resume);
   app.add_option("--restart", options.restart, "Does this step and those after it again")
       ->type_name("STEP")
       ->needs(resume);
@@ -150,6 +155,17 @@ int dispatch(int argc, char** argv) {
   PredictRequest request;
   const CLI::App* predict = add_predict(app, request);
 
+  std::string task;
+  bool json = false;
+  CLI::App* status = app.add_subcommand("status", "Lists the tasks, or shows one, live or ended");
+  status->add_option("TASK", task, "A task's id or folder, or a folder of tasks; by default ./tasks");
+  status->add_flag("--json", json, "Prints JSON");
+  CLI::App* stop = app.add_subcommand("stop", "Ends a task's run so that it can be resumed");
+  CLI::App* report = app.add_subcommand("report", "Writes a task's output/report.html, also while it runs");
+  report->fallthrough();
+  for (CLI::App* command : {stop, report})
+    command->add_option("TASK", task, "A task's id or folder")->required();
+
   try {
     app.parse(spell_out({argv + 1, argv + argc}));
     if (app.get_subcommands().empty() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");
@@ -170,6 +186,13 @@ int dispatch(int argc, char** argv) {
     if (!options.config.files.empty()) throw InputError("predict takes a model and an input, and no config");
     std::ranges::copy(options.plugins, std::back_inserter(request.options.plugins));
     predict_command(request);
+    return 0;
+  }
+  if (status->parsed() || stop->parsed() || report->parsed()) {
+    if (!options.config.files.empty()) throw InputError("this command takes one task, and no config");
+    if (status->parsed()) status_command(task, json);
+    if (stop->parsed()) stop_command(task);
+    if (report->parsed()) report_command(task, options.plugins);
     return 0;
   }
   if (security) assignments.emplace_back("general.security=true");

@@ -8,6 +8,7 @@
 
 #include "vega/config.hpp"
 #include "vega/journal.hpp"
+#include "vega/task_folder.hpp"
 
 namespace vega {
 
@@ -32,7 +33,7 @@ class Pipeline {
   explicit Pipeline(PipelineOptions options);
   ~Pipeline();
 
-  [[nodiscard]] const std::string& task_id() const;
+  [[nodiscard]] const TaskFolder& task() const;
   /// The steps with their trials and epochs, for the user.
   [[nodiscard]] std::string describe() const;
   /// Runs the steps that are not finished, and returns the models of the last.

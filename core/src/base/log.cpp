@@ -1,5 +1,6 @@
 #include "vega/log.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/basic_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
@@ -7,6 +8,8 @@
 #include <mutex>
 #include <optional>
 #include <set>
+
+#include "vega/footer.hpp"
 
 namespace vega::log {
 namespace {
@@ -28,12 +31,22 @@ struct Outlets {
   std::optional<spdlog::logger> file;
   Level terminal_level = Level::info;
   std::set<std::string> warned;
+  /// With the escape codes that draw it.
+  std::string footer;
 };
 
 Outlets& outlets() {
   static Outlets instance;
   return instance;
 }
+
+void emit(std::string_view codes) {
+  std::fwrite(codes.data(), 1, codes.size(), stdout);
+  std::fflush(stdout);
+}
+
+/// The cursor rests at the footer's start, so this holds however the window has been resized since.
+constexpr std::string_view kEraseFooter = "\r\x1b[J";
 
 }  // namespace
 
@@ -42,7 +55,11 @@ void write(Level level, const std::string& message) {
   const std::scoped_lock lock(to.mutex);
   const auto severity =
       static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
-  if (level >= to.terminal_level) (level >= Level::warning ? to.err : to.out).log(severity, message);
+  if (level >= to.terminal_level) {
+    if (!to.footer.empty()) emit(kEraseFooter);
+    (level >= Level::warning ? to.err : to.out).log(severity, message);
+    if (!to.footer.empty()) emit(to.footer);
+  }
   if (to.file) to.file->log(severity, message);
 }
 
@@ -58,6 +75,19 @@ void warn_once(const Origin& origin, const std::string& message) {
 void set_terminal_level(Level level) {
   const std::scoped_lock lock(outlets().mutex);
   outlets().terminal_level = level;
+}
+
+void set_footer(const std::vector<std::string>& lines) {
+  Outlets& to = outlets();
+  const std::scoped_lock lock(to.mutex);
+  std::string footer;
+  if (!lines.empty() && to.terminal_level <= Level::info) {
+    // Wrapping is off meanwhile, so that the terminal cuts long lines and their number is known.
+    footer = fmt::format("\x1b[?7l{}\n\x1b[?7h\x1b[{}A", fmt::join(lines, "\n"), lines.size());
+  }
+  if (footer == to.footer) return;
+  emit(fmt::format("{}{}", kEraseFooter, footer));
+  to.footer = std::move(footer);
 }
 
 void use_timed_stderr() {

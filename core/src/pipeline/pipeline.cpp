@@ -1,9 +1,8 @@
 #include "vega/pipeline.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "monitor/monitor.hpp"
 #include "pipeline/resume.hpp"
 #include "pipeline/status_file.hpp"
 #include "pipeline/summary.hpp"
@@ -67,7 +66,8 @@ class Pipeline::Runner {
         settings_(read_settings(config_, options_)),
         factory_(ClassFactory::standard(settings_.plugins)),
         task_(settings_.task),
-        status_(task_, steps_) {
+        status_(task_, steps_),
+        monitor_(factory_, task_) {
     static_cast<void>(factory_.get(Transport::kKind, settings_.cluster.launcher));
     std::vector<StepOutput> earlier;
     std::vector<std::string> names;
@@ -88,7 +88,7 @@ class Pipeline::Runner {
     }
   }
 
-  [[nodiscard]] const std::string& task_id() const { return task_.id(); }
+  [[nodiscard]] const TaskFolder& task() const { return task_; }
   [[nodiscard]] std::string describe() const { return describe_plan(steps_, settings_); }
 
   std::vector<Handover> run() {
@@ -96,11 +96,13 @@ class Pipeline::Runner {
     fs::create_directories(task_.root());
     Journal journal(task_.journal(), [this](const Value& event) {
       status_.mark_stale();
+      monitor_.see(event);
       if (options_.on_event) options_.on_event(event);
     });
     std::optional<WorkerPool> workers(std::in_place, factory_, settings_, [&] {
       if (options_.should_stop && options_.should_stop()) throw Interrupted();
       status_.refresh(journal.state());
+      monitor_.tick();
     });
     const ResumePoint point = begin(journal, *workers);
     try {
@@ -108,14 +110,14 @@ class Pipeline::Runner {
     } catch (...) {
       workers.reset();
       try {
-        conclude(journal);
+        conclude(journal, std::current_exception());
       } catch (const std::system_error& error) {
         log::warn("{}", error.what());
       }
       throw;
     }
     workers.reset();
-    conclude(journal);
+    conclude(journal, nullptr);
     fs::remove_all(task_.cache());
     return models_of(steps_.back().name, journal);
   }
@@ -143,8 +145,7 @@ class Pipeline::Runner {
 
     log::copy_to(task_.logs() / "pipeline.log");
     write_file(task_.output() / options_.config.files.at(0).filename(), to_yaml(config_));
-    journal.append(
-        Value::Map{{"event", "run"}, {"vega", VEGA_VERSION}, {"host", host_name()}, {"pid", ::getpid()}});
+    monitor_.begin(journal, steps_, settings_);
     log::info("{} task {} in {}", options_.resume ? "resuming" : "starting", task_.id(),
               task_.root().string());
     log::info("{}", describe());
@@ -191,6 +192,7 @@ class Pipeline::Runner {
         back_up();
       }
       earlier.push_back({step.name, models_of(step.name, journal)});
+      monitor_.assess({factory_, settings_, task_, config_, {}, earlier}, run);
     }
     const StepContext context{factory_, settings_, task_, config_, {}, earlier};
     for (const auto& finisher : make_finishers(context)) finisher->run(journal.state(), workers);
@@ -230,8 +232,8 @@ class Pipeline::Runner {
     return models;
   }
 
-  void conclude(const Journal& journal) {
-    log::info("\n{}\n", describe_outcome(steps_, journal.state()));
+  void conclude(Journal& journal, const std::exception_ptr& failure) {
+    monitor_.conclude(journal, failure);
     log::copy_to({});
     status_.write(journal.state(), true);
     back_up();
@@ -252,11 +254,12 @@ class Pipeline::Runner {
   TaskFolder task_;
   std::vector<PlannedStep> steps_;
   StatusFile status_;
+  Monitor monitor_;
 };
 
 Pipeline::Pipeline(PipelineOptions options) : runner_(std::make_unique<Runner>(std::move(options))) {}
 Pipeline::~Pipeline() = default;
-const std::string& Pipeline::task_id() const { return runner_->task_id(); }
+const TaskFolder& Pipeline::task() const { return runner_->task(); }
 std::string Pipeline::describe() const { return runner_->describe(); }
 std::vector<Handover> Pipeline::run() { return runner_->run(); }
 

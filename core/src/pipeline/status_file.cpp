@@ -1,21 +1,14 @@
 #include "pipeline/status_file.hpp"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 
 #include "vega/files.hpp"
+#include "vega/summary.hpp"
 
 namespace vega {
 namespace {
 
-Value local_time(double seconds) {
-  if (seconds == 0) return {};
-  const auto whole = static_cast<std::time_t>(seconds);
-  std::tm local{};
-  ::localtime_r(&whole, &local);
-  return fmt::format("{:%Y-%m-%d %H:%M:%S}", local);
-}
+Value local_time(double seconds) { return seconds == 0 ? Value() : describe_time(seconds); }
 
 Value message(const std::string& text) { return text.empty() ? Value() : text; }
 

@@ -9,7 +9,5 @@ namespace vega {
 
 /// What the steps will do.
 std::string describe_plan(const std::vector<PlannedStep>& steps, const Settings& settings);
-/// What became of them, as a table.
-std::string describe_outcome(const std::vector<PlannedStep>& steps, const TaskState& state);
 
 }  // namespace vega

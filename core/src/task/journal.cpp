@@ -4,6 +4,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "monitor/journal_reading.hpp"
 #include "task/journal_lock.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
@@ -35,7 +36,51 @@ double now() {
   return std::round(time.count()) / 1000;
 }
 
+void take(const Value& event, const Origin& line, const Journal::Sink& sink) {
+  try {
+    if (event.contains("format") && event["format"].as_int() > kJournalFormat) {
+      throw InputError(
+          fmt::format("it has format {}, and this vega reads up to {}", event["format"], kJournalFormat));
+    }
+    sink(event);
+  } catch (const std::exception& error) {
+    throw InputError(line, "cannot use this journal: {}", error.what());
+  }
+}
+
 }  // namespace
+
+Value parse_journal_line(std::string_view line) { return is_sound(line) ? parse_json(line) : Value(); }
+
+std::size_t read_journal(const fs::path& file, const Journal::Sink& sink) {
+  // Not mapped, since a writer may cut the file meanwhile.
+  std::ifstream in(file);
+  if (!in) throw_errno("read", file.native());
+  Origin line{file.string(), 0, 1};
+  int first_damaged = 0;
+  std::size_t position = 0;
+  std::size_t size = 0;
+  std::vector<Value> batch;
+  for (std::string content; std::getline(in, content) && !in.eof();) {
+    ++line.line;
+    position += content.size() + 1;
+    if (!is_sound(content)) {
+      if (first_damaged == 0) first_damaged = line.line;
+      continue;
+    }
+    if (first_damaged != 0) {
+      throw InputError(Origin{line.file, first_damaged, 1},
+                       "this line is damaged; to resume from before it, delete it and the lines that follow");
+    }
+    if (batch.emplace_back(parse_json(content)).contains(kMore)) continue;
+    for (const Value& event : batch) take(event, line, sink);
+    batch.clear();
+    size = position;
+  }
+  if (in.bad()) throw_errno("read", file.native());
+  if (size == 0 && first_damaged != 0) throw InputError(Origin{line.file}, "this is not a journal of vega");
+  return size;
+}
 
 struct Journal::File {
   File(const fs::path& file, Sink seer) : path(file), lock(file), sink(std::move(seer)) {}
@@ -48,44 +93,6 @@ struct Journal::File {
   std::vector<Value> staged;
   std::chrono::steady_clock::time_point synced = std::chrono::steady_clock::now();
 
-  void take(const Value& event, const Origin& line) {
-    try {
-      if (event.contains("format") && event["format"].as_int() > kJournalFormat) {
-        throw InputError(
-            fmt::format("it has format {}, and this vega reads up to {}", event["format"], kJournalFormat));
-      }
-      state.apply(event);
-    } catch (const std::exception& error) {
-      throw InputError(line, "cannot use this journal: {}", error.what());
-    }
-  }
-
-  /// Takes in the sound events, and sets `size` to where they end.
-  void read(std::string_view text) {
-    Origin line{path.string(), 0, 1};
-    int first_damaged = 0;
-    std::vector<Value> batch;
-    for (std::size_t begin = 0, end = 0; (end = text.find('\n', begin)) != std::string_view::npos;
-         begin = end + 1) {
-      ++line.line;
-      const std::string_view content = text.substr(begin, end - begin);
-      if (!is_sound(content)) {
-        if (first_damaged == 0) first_damaged = line.line;
-        continue;
-      }
-      if (first_damaged != 0) {
-        throw InputError(
-            Origin{line.file, first_damaged, 1},
-            "this line is damaged; to resume from before it, delete it and the lines that follow");
-      }
-      if (batch.emplace_back(parse_json(content)).contains(kMore)) continue;
-      for (const Value& event : batch) take(event, line);
-      batch.clear();
-      size = end + 1;
-    }
-    if (size == 0 && first_damaged != 0) throw InputError(Origin{line.file}, "this is not a journal of vega");
-  }
-
   void cut_to_size() const {
     if (::ftruncate(lock.descriptor().get(), static_cast<off_t>(size)) != 0)
       throw_errno("write", path.native());
@@ -93,7 +100,7 @@ struct Journal::File {
 };
 
 Journal::Journal(const fs::path& file, Sink sink) : file_(std::make_unique<File>(file, std::move(sink))) {
-  file_->read(MappedFile(file).text());
+  file_->size = read_journal(file, [this](const Value& event) { file_->state.apply(event); });
   if (file_->size == fs::file_size(file)) return;
   log::warn("{} has a torn end; going on from its last sound event", file.string());
   file_->cut_to_size();
@@ -104,7 +111,7 @@ Journal::~Journal() { ::fdatasync(file_->lock.descriptor().get()); }
 Value Journal::header(const fs::path& file) {
   std::ifstream in(file);
   std::string line;
-  return std::getline(in, line) && is_sound(line) ? parse_json(line) : Value();
+  return std::getline(in, line) ? parse_journal_line(line) : Value();
 }
 
 const TaskState& Journal::state() const { return file_->state; }
