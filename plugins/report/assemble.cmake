@@ -1,0 +1,15 @@
+# Writes PAGE: page/page.html with its style, its scripts and PLOTLY_JS inside it.
+
+set(folder ${CMAKE_CURRENT_LIST_DIR}/page)
+file(READ ${folder}/page.html page)
+file(READ ${folder}/style.css STYLE)
+file(READ ${folder}/plotly-license.txt PLOTLY_LICENSE)
+file(READ ${PLOTLY_JS} PLOTLY)
+foreach(name IN ITEMS elements charts search model trials main)
+  file(READ ${folder}/${name}.js script)
+  string(APPEND SCRIPTS "${script}")
+endforeach()
+foreach(part IN ITEMS STYLE SCRIPTS PLOTLY_LICENSE PLOTLY)
+  string(REPLACE "@${part}@" "${${part}}" page "${page}")
+endforeach()
+file(WRITE ${PAGE} "${page}")

@@ -1,0 +1,6 @@
+foreach(name IN ITEMS status summary)
+  vega_add_test(${name}_test ${name}_test.cpp LINK program_pipelines NEEDS vega_product troubles)
+endforeach()
+if(TARGET report_data)
+  vega_add_test(importance_test importance_test.cpp LINK report_data)
+endif()
