@@ -1,5 +1,6 @@
 #include "pipesteps/support/setup.hpp"
 
+#include "pipesteps/support/refitter.hpp"
 #include "vega/model.hpp"
 #include "vega/weights_file.hpp"
 
@@ -15,7 +16,7 @@ const Value& arch_params(const Recipe& recipe) {
 
 Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::path& cache,
              bool with_trainer)
-    : factory_(factory), recipe_(std::move(recipe)) {
+    : factory_(factory), recipe_(std::move(recipe)), data_is_open_(!cache.empty()) {
   if (!recipe_.dataset.is_null()) {
     const DataOptions options{static_cast<std::uint64_t>(recipe_.seed), recipe_.in_search, cache,
                               !recipe_.weights.empty()};
@@ -46,7 +47,10 @@ Weights Setup::starting_weights() const {
       fit_weights(factory_, described, std::move(available), recipe_.weights, recipe_.fresh_prefixes);
   if (!original_) return weights;
   if (!recipe_.fresh_prefixes.empty()) weights.merge(initial_weights(described, Rng(recipe_.seed)));
-  return apply_arch_params(Model{described, std::move(weights)}, arch_params(recipe_)).weights;
+  const Model model{described, std::move(weights)};
+  if (!data_is_open_) return apply_arch_params(model, arch_params(recipe_)).weights;
+  return factory_.create<Refitter>({"LeastSquares", {}})
+      ->cut(model, arch_params(recipe_), *data_, recipe_.seed);
 }
 
 Metrics Setup::costs() const {

@@ -23,7 +23,8 @@ class Setup {
   [[nodiscard]] ModelContext context() const { return {factory_, data_.get(), graph_ ? &*graph_ : nullptr}; }
   [[nodiscard]] const Trainer& trainer() const { return *trainer_; }
 
-  /// The recipe's weights, cut as its `_arch_params` say. Those that are to be fresh may be absent.
+  /// The recipe's weights, cut as its `_arch_params` say, and refitted if the data is open. Those that are
+  /// to be fresh may be absent.
   [[nodiscard]] Weights starting_weights() const;
   /// `flops` in billions of multiply-accumulates and `params` in thousands, which are Vega's units.
   [[nodiscard]] Metrics costs() const;
@@ -33,6 +34,7 @@ class Setup {
  private:
   const ClassFactory& factory_;
   Recipe recipe_;
+  bool data_is_open_;
   std::unique_ptr<DataSource> data_;
   /// Only if `_arch_params` have changed it.
   std::optional<Graph> original_;

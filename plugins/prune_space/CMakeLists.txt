@@ -1,1 +1,1 @@
-vega_add_builtin(prune_space prune_space.cpp)
+vega_add_builtin(prune_space prune_searches.cpp prune_space.cpp)

@@ -1,8 +1,10 @@
-// Search spaces over the widths of a model's convolutions.
+// Search spaces over the widths of a model's layers.
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 
-#include "vega/plugin.hpp"
+#include "plugins/prune_space/prune_searches.hpp"
 #include "vega/pruning.hpp"
 #include "vega/search_space.hpp"
 
@@ -66,10 +68,71 @@ class BackboneNasSearchSpace final : public GeneratedSpace {
                                         [](NodeId /*id*/) { return Value::List{0, 1, 2}; })) {}
 };
 
+class WidthSearchSpace final : public GeneratedSpace {
+ public:
+  struct Params {
+    int round_to = 8;
+    std::vector<double> percent{0, 100};
+
+    void describe(Schema& s) {
+      s.field("round_to", round_to, "Widths are multiples of this, or finer in a narrow layer.").at_least(1);
+      s.field("keep_percent", percent, "The least and the most that a layer keeps. From 0, blocks may go.")
+          .at_least(0)
+          .at_most(100);
+    }
+  };
+
+  WidthSearchSpace(const Params& params, const Context& context)
+      : GeneratedSpace(widths(model_of(context), params)) {}
+
+ private:
+  /// In units.
+  static std::vector<std::int64_t> choices(const ChannelGroup& group, bool removable, const Params& params) {
+    std::int64_t round_to = params.round_to;
+    while (round_to > 1 && round_widths(group, round_to).size() < 2) round_to /= 2;
+    std::vector<std::int64_t> all = round_widths(group, round_to);
+    if (removable && params.percent[0] == 0) all.insert(all.begin(), 0);
+    const auto nearest = [&](double percent) {
+      const double wanted = percent / 100 * static_cast<double>(all.back());
+      return std::ranges::min_element(all, {}, [&](double width) { return std::abs(width - wanted); });
+    };
+    return {nearest(params.percent[0]), nearest(params.percent[1]) + 1};
+  }
+
+  static Value widths(const Graph& graph, const Params& params) {
+    if (params.percent.size() != 2 || params.percent[0] > params.percent[1])
+      throw ParameterError("keep_percent", "expected [least, most]");
+    const ChannelMap map = map_channels(graph);
+    const std::vector<Branch> branches = find_branches(graph, map);
+    std::map<NodeId, Value> ranges;
+    for (std::size_t index = 0; index < map.groups.size(); ++index) {
+      const ChannelGroup& group = map.groups[index];
+      const NodeId maker = group.members.front().node;
+      Value range;
+      for (const std::int64_t units :
+           choices(group, std::ranges::count(branches, index, &Branch::group) > 0, params))
+        range.push_back(units * graph.node(maker).shape[0] / std::ssize(group.units));
+      ranges.emplace(maker, range);
+    }
+    if (ranges.empty()) throw ParameterError("", "the model has no layer whose width can be searched");
+    Value parameters;
+    for (const auto& [id, range] : ranges) {
+      const Node& node = graph.node(id);
+      const char* width = std::holds_alternative<op::Conv>(node.op) ? "out_channels" : "out_features";
+      const std::string key = "network._arch_params.Keep." + join_name(node.name, width);
+      parameters.push_back(Value::Map{{"key", key}, {"type", "CATEGORY"}, {"range", range}});
+    }
+    return Value::Map{{"hyperparameters", parameters}};
+  }
+};
+
 }  // namespace
 }  // namespace vega
 
 VEGA_PLUGIN(registry) {
+  vega::register_prune_searches(registry);
+  registry.add<vega::SearchSpace, vega::WidthSearchSpace>(
+      "WidthSearchSpace", "How many channels to keep, for each set of coupled layers of the step's model.");
   registry.add<vega::SearchSpace, vega::PruneSearchSpace>(
       "PruneSearchSpace", "A mask of the channels to keep, for each convolution of the step's model.");
   registry.add<vega::SearchSpace, vega::BackboneNasSearchSpace>(

@@ -1,7 +1,7 @@
 #pragma once
 
-// Structured pruning. `prune` is the usual way through four parts that can also be used apart: finding
-// coupled channels, planning how many stay, scoring them, and cutting.
+// The parts of structured pruning that need no data: finding coupled channels, planning how many stay,
+// scoring them by their weights, and cutting. `prune` is the plainest way through them.
 
 #include <cstdint>
 #include <string>
@@ -53,8 +53,44 @@ ChannelMap map_channels(const Graph& graph);
 /// Whether each output channel is computed from one input channel, and so goes when that one does.
 bool is_depthwise(const Graph& graph, NodeId node);
 
+/// For a layer that makes new channels out of those of its input, the number of its groups; else 0. Such a
+/// layer's first weight has a row for each output channel and a column for each input channel of one group.
+std::int64_t mixing_groups(const Graph& graph, NodeId node);
+
+/// A clause that names the obstacles, or nothing if there are none.
+std::string list_obstacles(const Graph& graph, const ChannelMap& map);
+
+/// For each node, those that read it, in the graph's order. An output counts as read by `kCaller`.
+constexpr NodeId kCaller = Graph::kMaxNodes;
+std::vector<std::vector<NodeId>> readers_of(const Graph& graph);
+
+/// Layers whose result is added to their own input, so that the model stays whole without them.
+struct Branch {
+  NodeId shortcut = 0;
+  NodeId sum = 0;
+  /// In the graph's order, without those two.
+  std::vector<NodeId> nodes;
+  /// The first group that lies wholly inside. A width of 0 for it removes the branch.
+  std::size_t group = 0;
+};
+
+/// Those that hold no other, in the graph's order.
+std::vector<Branch> find_branches(const Graph& graph, const ChannelMap& map);
+
 /// How many units each group keeps: about the same share everywhere, and as many as the budget holds.
 std::vector<std::int64_t> plan_widths(const Graph& graph, const ChannelMap& map, const PruneOptions& options);
+
+/// For each group, the harm of keeping only 0, 1, 2, ... of its units. That for 0 is infinite unless the
+/// group stands for a branch that may go.
+using Harms = std::vector<std::vector<double>>;
+
+/// How many units each group keeps, so that the sum of the harms is small. Widths are multiples of `round_to`
+/// unless finer ones do far less harm.
+std::vector<std::int64_t> share_budget(const Graph& graph, const ChannelMap& map, const Harms& harms,
+                                       const PruneOptions& options);
+
+/// The widths that are worth trying for a group, ascending: a few dozen at most, and the last is its own.
+std::vector<std::int64_t> round_widths(const ChannelGroup& group, std::int64_t round_to);
 
 /// For each unit, the sum of the squares of all weights that would go with it.
 std::vector<double> magnitude_importance(const Model& model, const ChannelMap& map);
@@ -70,5 +106,22 @@ UnitCounts keep_most_important(const ChannelMap& map, const std::vector<std::int
 /// Nodes keep their names and positions. Emptying a layer is an InputError.
 Graph cut(const Graph& graph, const ChannelMap& map, const UnitCounts& counts);
 Model cut(const Model& model, const ChannelMap& map, const UnitCounts& counts);
+
+/// What stays of a model.
+struct Selection {
+  UnitCounts counts;
+  std::vector<Branch> removed;
+};
+
+/// As `keep_most_important`, where a width may also be 0.
+Selection select(const Graph& graph, const ChannelMap& map, std::vector<std::int64_t> widths,
+                 const std::vector<double>& importance);
+/// What a description's `_arch_params` ask for. `importance` decides where they give only a width.
+Selection select(const Graph& graph, const ChannelMap& map, const Value& arch_params,
+                 const std::vector<double>& importance);
+
+/// Nodes keep their names.
+Graph cut(const Graph& graph, const ChannelMap& map, const Selection& selection);
+Model cut(const Model& model, const ChannelMap& map, const Selection& selection);
 
 }  // namespace vega

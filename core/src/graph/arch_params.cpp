@@ -1,16 +1,15 @@
-// A description's `_arch_params`: masks or width factors, by layer.
+// A description's `_arch_params`: masks, widths or width factors, by layer.
 
 #include <algorithm>
 #include <map>
 
-#include "graph/layers.hpp"
 #include "vega/log.hpp"
 #include "vega/pruning.hpp"
 
 namespace vega {
 namespace {
 
-const std::vector<std::string> kKinds = {"Prune", "double_channels"};
+const std::vector<std::string> kKinds = {"Prune", "Keep", "double_channels"};
 
 /// By layer, in the graph's order.
 using Settings = std::map<NodeId, Value>;
@@ -145,11 +144,50 @@ UnitCounts rescaled(const Graph& graph, const ChannelMap& map, const Settings& s
   return counts;
 }
 
+/// In each group, the first layer that has a width decides.
+std::vector<std::int64_t> kept_widths(const Graph& graph, const ChannelMap& map, const Settings& settings) {
+  std::vector<bool> removable(map.groups.size());
+  for (const Branch& branch : find_branches(graph, map)) removable[branch.group] = true;
+  for (const auto& [id, width] : settings) {
+    if (width.as_int() >= 0 && width.as_int() <= graph.node(id).shape[0]) continue;
+    throw InputError(width.origin(), "expected at most the {} channels that '{}' has, got {}",
+                     graph.node(id).shape[0], graph.node(id).name, width);
+  }
+  std::vector<std::int64_t> widths;
+  for (const ChannelGroup& group : map.groups) {
+    std::int64_t& units = widths.emplace_back(std::ssize(group.units));
+    const auto first =
+        std::ranges::find_if(group.members, [&](const auto& m) { return settings.contains(m.node); });
+    if (first == group.members.end()) continue;
+    const Value& width = settings.at(first->node);
+    const std::int64_t channels = graph.node(first->node).shape[0];
+    units = ((units * width.as_int()) + channels - 1) / channels;
+    if (units == 0 && !removable[widths.size() - 1]) {
+      throw InputError(width.origin(), "'{}' needs a channel, as it does not begin a residual branch",
+                       graph.node(first->node).name);
+    }
+  }
+  return widths;
+}
+
 template <class Subject>
 Subject changed(const Subject& subject, const Graph& graph, const Value& section) {
-  const ArchParams params = read_arch_params(graph, section);
-  if (params.settings.empty()) return subject;
   const ChannelMap map = map_channels(graph);
+  std::vector<double> importance(map.unit_count);
+  if constexpr (std::is_same_v<Subject, Model>) importance = magnitude_importance(subject, map);
+  const Selection selection = select(graph, map, section, importance);
+  try {
+    return cut(subject, map, selection);
+  } catch (const InputError& error) {
+    throw InputError(section.origin(), "{}", error.what());
+  }
+}
+
+}  // namespace
+
+Selection select(const Graph& graph, const ChannelMap& map, const Value& arch_params,
+                 const std::vector<double>& importance) {
+  const ArchParams params = read_arch_params(graph, arch_params);
   for (const auto& [id, setting] : params.settings) {
     if (std::ranges::find(map.units[id], ChannelMap::kFixed) == map.units[id].end()) continue;
     const std::string obstacles = list_obstacles(graph, map);
@@ -157,16 +195,10 @@ Subject changed(const Subject& subject, const Graph& graph, const Value& section
                    fmt::format("'{}' stays as it is where it is tied to the model's input or output{}{}",
                                graph.node(id).name, obstacles.empty() ? "" : ", and ", obstacles));
   }
-  const UnitCounts counts = params.kind == kKinds.front() ? masked(graph, map, params.settings)
-                                                          : rescaled(graph, map, params.settings);
-  try {
-    return cut(subject, map, counts);
-  } catch (const InputError& error) {
-    throw InputError(section.origin(), "{}", error.what());
-  }
+  if (params.kind == "Keep") return select(graph, map, kept_widths(graph, map, params.settings), importance);
+  if (params.kind == "Prune") return {masked(graph, map, params.settings)};
+  return {rescaled(graph, map, params.settings)};
 }
-
-}  // namespace
 
 Graph apply_arch_params(const Graph& graph, const Value& arch_params) {
   return changed(graph, graph, arch_params);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "graph/layers.hpp"
 #include "graph/overloaded.hpp"
 #include "vega/pruning.hpp"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "graph/layers.hpp"
+#include "graph/width_costs.hpp"
 #include "vega/pruning.hpp"
 
 namespace vega {
@@ -16,50 +16,34 @@ constexpr double kMostUnused = 0.1;
 
 class Planner {
  public:
-  Planner(const Graph& graph, const ChannelMap& map) : graph_(graph), groups_(map.groups) {
-    for (const Node& node : graph.nodes()) channels_.push_back(node.shape[0]);
-    for (const ChannelGroup& group : groups_) widths_.push_back(std::ssize(group.units));
-  }
+  Planner(const Graph& graph, const ChannelMap& map) : groups_(map.groups), costs_(graph, map) {}
 
-  [[nodiscard]] const std::vector<std::int64_t>& widths() const { return widths_; }
-
-  [[nodiscard]] std::int64_t cost() const {
-    std::int64_t total = 0;
-    for (NodeId id = 0; id < std::ssize(channels_); ++id) {
-      const Node& node = graph_.node(id);
-      std::int64_t cost = node.multiply_accumulates;
-      if (cost > 0 && !std::holds_alternative<op::Custom>(node.op))
-        cost = cost / node.shape[0] * channels_[id];
-      if (const std::int64_t groups = mixing_groups(graph_, id); groups > 0) {
-        cost = cost / node.weights[0].shape[1] * (channels_[node.inputs[0]] / groups);
-      }
-      total += cost;
-    }
-    return total;
-  }
+  [[nodiscard]] const std::vector<std::int64_t>& widths() const { return costs_.widths(); }
+  [[nodiscard]] std::int64_t cost() const { return costs_.total(); }
 
   /// Makes each group as narrow as a multiple of `round_to` can be.
   void shrink(std::int64_t round_to) {
-    for (std::size_t group = 0; group < groups_.size(); ++group) set(group, next_width(group, 0, round_to));
+    for (std::size_t group = 0; group < groups_.size(); ++group)
+      costs_.set(group, next_width(group, 0, round_to));
   }
 
   /// Widens the group that has kept the smallest share, again and again, until no step fits the budget.
   void grow(std::int64_t round_to, std::int64_t budget) {
     std::set<std::pair<double, std::size_t>> waiting;
     const auto enqueue = [&](std::size_t group) {
-      const std::int64_t next = next_width(group, widths_[group], round_to);
+      const std::int64_t next = next_width(group, widths()[group], round_to);
       // Halfway through the step, so that coarse steps round to the nearest and not upward.
       const auto share =
-          static_cast<double>(widths_[group] + next) / static_cast<double>(groups_[group].units.size());
-      if (next > widths_[group]) waiting.emplace(share, group);
+          static_cast<double>(widths()[group] + next) / static_cast<double>(groups_[group].units.size());
+      if (next > widths()[group]) waiting.emplace(share, group);
     };
     for (std::size_t group = 0; group < groups_.size(); ++group) enqueue(group);
     while (!waiting.empty()) {
       const std::size_t group = waiting.extract(waiting.begin()).value().second;
-      const std::int64_t before = widths_[group];
-      set(group, next_width(group, before, round_to));
+      const std::int64_t before = widths()[group];
+      costs_.set(group, next_width(group, before, round_to));
       if (cost() > budget) {
-        set(group, before);
+        costs_.set(group, before);
       } else {
         enqueue(group);
       }
@@ -77,18 +61,8 @@ class Planner {
     return std::min(((width / step) + 1) * step, units);
   }
 
-  void set(std::size_t group, std::int64_t width) {
-    for (const ChannelGroup::Member& member : groups_[group].members) {
-      channels_[member.node] += (width - widths_[group]) * member.channels_per_unit;
-    }
-    widths_[group] = width;
-  }
-
-  const Graph& graph_;
   const std::vector<ChannelGroup>& groups_;
-  /// Units by group, and the channels by node that follow from them.
-  std::vector<std::int64_t> widths_;
-  std::vector<std::int64_t> channels_;
+  WidthCosts costs_;
 };
 
 [[noreturn]] void throw_out_of_reach(const Graph& graph, const ChannelMap& map, double asked,
@@ -106,14 +80,7 @@ class Planner {
 
 std::vector<std::int64_t> plan_widths(const Graph& graph, const ChannelMap& map,
                                       const PruneOptions& options) {
-  const bool is_fraction = options.keep_flops > 0 && options.keep_flops <= 1;
-  if (!is_fraction) {
-    throw InputError(fmt::format("keep_flops must be above 0 and at most 1, got {}", options.keep_flops));
-  }
-  if (options.round_to < 1)
-    throw InputError(fmt::format("round_to must be at least 1, got {}", options.round_to));
-  const auto budget = static_cast<std::int64_t>(static_cast<long double>(options.keep_flops) *
-                                                static_cast<long double>(graph.multiply_accumulates()));
+  const std::int64_t budget = budget_of(graph, options);
   Planner planner(graph, map);
   std::int64_t round_to = options.round_to;
   for (planner.shrink(round_to); planner.cost() > budget; planner.shrink(round_to)) {

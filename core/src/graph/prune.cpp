@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/layers.hpp"
 #include "vega/log.hpp"
 #include "vega/pruning.hpp"
 
@@ -31,6 +30,12 @@ void add_squares(const Model& model, const ChannelMap& map, NodeId id, std::vect
 }
 
 }  // namespace
+
+std::int64_t mixing_groups(const Graph& graph, NodeId node) {
+  const Primitive& op = graph.node(node).op;
+  if (const auto* conv = std::get_if<op::Conv>(&op)) return is_depthwise(graph, node) ? 0 : conv->groups;
+  return std::holds_alternative<op::Linear>(op) ? 1 : 0;
+}
 
 std::string list_obstacles(const Graph& graph, const ChannelMap& map) {
   std::vector<std::string> names;

@@ -13,7 +13,7 @@ ParameterSpace space_of(const std::string& section, const Graph* graph) {
   return factory().create<SearchSpace>(ClassSpec::flat(yaml(section)), {factory(), graph})->parameters();
 }
 
-Graph sampled(const Graph& graph, const Sample& sample) {
+Graph sampled(const Graph& graph, const Candidate& sample) {
   Value nested;
   for (const auto& [key, value] : sample.as_map()) nested.set_path(key, value);
   return apply_arch_params(graph, nested.at_path("network._arch_params"));
@@ -43,7 +43,8 @@ TEST(BackboneNasSearchSpace, HasAChoiceForEachConvolution) {
   EXPECT_THAT(space.keys(), ElementsAre("network._arch_params.double_channels.a.conv1.out_channels",
                                         "network._arch_params.double_channels.a.conv2.out_channels"));
   std::set<std::int64_t> widths;
-  for (const Sample& sample : space.probes()) widths.insert(shape_of(sampled(graph, sample), "a.conv2")[0]);
+  for (const Candidate& sample : space.probes())
+    widths.insert(shape_of(sampled(graph, sample), "a.conv2")[0]);
   EXPECT_THAT(widths, ElementsAre(64, 128, 256));
 }
 

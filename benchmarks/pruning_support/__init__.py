@@ -1,0 +1,1 @@
+"""What benchmarks/pruning.py is made of."""

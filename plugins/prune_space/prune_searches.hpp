@@ -1,0 +1,9 @@
+#pragma once
+
+#include "vega/plugin.hpp"
+
+namespace vega {
+
+void register_prune_searches(Registry& registry);
+
+}  // namespace vega
