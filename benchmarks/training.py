@@ -85,13 +85,18 @@ def main() -> None:
     )
     print("|---" * 11 + "|", flush=True)
     main_speed_ups = []
+    seconds = {}
     for workload in (workload for name in names for workload in SETS[name]):
         if workload.cores > len(os.sched_getaffinity(0)):
             continue
         result = measure(workload, options.engine, MODES[:2] if options.no_compile else MODES, options.rounds)
         print(result.row(), flush=True)
+        seconds[workload.name] = result.seconds
         if workload.work == "training" and any(workload.name == other.name for other in MAIN):
             main_speed_ups.append(result.speed_up)
+    one, two = (seconds.get(workload.name) for workload in SETS["ranks"])
+    if one and two:
+        print(f"\nTwo ranks train {2 * one / two:.2f} times as many samples a second as one (target 1.8)")
     if len(main_speed_ups) == 2 * len(MAIN):
         mean = statistics.geometric_mean(main_speed_ups)
         networks = ", ".join(other.name for other in MAIN)

@@ -7,6 +7,7 @@ All modes keep their data in memory, write no checkpoint and log nothing.
 """
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from typing import Any
 import torch
 import torch._inductor.config
 from torch.fx.experimental.optimization import fuse
+from torch.nn.parallel import DistributedDataParallel
 
 from training_support.networks import build
 from training_support.workloads import CLASSES, SEARCH_EPOCHS, SGD, Workload
@@ -33,6 +35,10 @@ class Loop:
         if workload.work == "validation":
             self.network = fuse(self.network.eval()) if self.fused else self.network.eval()
         self.network.to(memory_format=layout)
+        if workload.ranks > 1:
+            self.network = DistributedDataParallel(
+                self.network, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True
+            )
         self.forward: Callable[..., torch.Tensor] = self.network
         self.loss: Callable[..., torch.Tensor] = lambda x, y: torch.nn.functional.cross_entropy(
             self.network(x), y
@@ -78,7 +84,10 @@ class Loop:
 
 def main() -> None:
     workload = Workload(**json.loads(sys.argv[1]))
-    torch.set_num_threads(1 if workload.work == "search" else workload.cores)
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    if workload.ranks > 1:
+        rank = int(os.environ["RANK"])
+        torch.distributed.init_process_group("gloo", os.environ["MEETING"], world_size=workload.ranks, rank=rank)
     torch.set_flush_denormal(True)
     loops: dict[str, Loop] = {}
     for line in sys.stdin:

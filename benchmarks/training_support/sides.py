@@ -37,7 +37,7 @@ def peak_memory(pid: int) -> dict[int, float]:
 
 
 def config(workload: Workload, engine: str, folder: Path) -> dict[str, Any]:
-    samples = workload.batch_size * workload.batches
+    samples = workload.batch_size * workload.batches * workload.ranks
     # An epoch of two samples leaves little but its validation.
     train, val = {"training": (samples, 0), "validation": (2, samples), "search": (samples, samples // 8)}[
         workload.work
@@ -48,17 +48,17 @@ def config(workload: Workload, engine: str, folder: Path) -> dict[str, Any]:
         "task": {"local_base_path": str(folder)},
         "device": "cpu",
         "workers": 1,
-        "threads": workload.cores,
+        "threads": workload.cores // workload.ranks,
     }
     step: dict[str, Any] = {
-        "pipe_step": {"type": "TrainPipeStep"},
+        "pipe_step": {"type": "TrainPipeStep", "ranks": workload.ranks},
         "dataset": {"type": "Synthetic", "common": data},
         "model": {"model_desc": workload.model},
         "trainer": {"epochs": 2, "engine": engine, "optimizer": {"type": "SGD", "params": SGD}},
     }
     if workload.work == "search":
         general |= {"workers": workload.cores, "threads": 1}
-        step["pipe_step"]["type"] = "SearchPipeStep"
+        step["pipe_step"] = {"type": "SearchPipeStep"}
         step["trainer"]["epochs"] = SEARCH_EPOCHS
         step["search_algorithm"] = {"type": "RandomSearch", "policy": {"num_sample": SEARCH_TRIALS}}
         step["search_space"] = {
@@ -112,15 +112,18 @@ def run_vega(workload: Workload, engine: str, cores: list[int]) -> Run:
 
 
 class Peer:
-    """One PyTorch process on all the cores, or for a search one on each."""
+    """One PyTorch process on all the cores, or for a search or several ranks one on each."""
 
     def __init__(self, workload: Workload, cores: list[int]) -> None:
         command = [sys.executable, "-m", "training_support.peer", json.dumps(asdict(workload))]
         environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(ROOT / "build/benchmarks/inductor")}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.meeting = tempfile.TemporaryDirectory()
+        environment |= {"GLOO_SOCKET_IFNAME": "lo", "MEETING": f"file://{self.meeting.name}/store"}
+        apart = workload.work == "search" or workload.ranks > 1
         self.processes = [
-            start_pinned(command, own, cwd=ROOT / "benchmarks", env=environment, **pipes)
-            for own in ([[core] for core in cores] if workload.work == "search" else [cores])
+            start_pinned(command, own, cwd=ROOT / "benchmarks", env=environment | {"RANK": str(rank)}, **pipes)
+            for rank, own in enumerate([[core] for core in cores] if apart else [cores])
         ]
         self.parameters = 0
 
@@ -142,3 +145,4 @@ class Peer:
     def close(self) -> None:
         for process in self.processes:
             process.communicate()
+        self.meeting.cleanup()

@@ -21,6 +21,8 @@ class Workload:
     # In one epoch of training, or in one pass of validation.
     batches: int = 16
     cores: int = 1
+    # Each has a core and a batch of its own.
+    ranks: int = 1
     # "training", "validation" or "search".
     work: str = "training"
     # The least speed-up that the project aims for.
@@ -101,6 +103,10 @@ SETS: dict[str, list[Workload]] = {
     ],
     "search": [
         replace(MLP, name=f"{SEARCH_TRIALS} MLP trials", work="search", batches=128, cores=2, target=8)
+    ],
+    "ranks": [
+        replace(RESNET20, name="ResNet-20 on one rank", batches=32),
+        replace(RESNET20, name="ResNet-20 on two ranks", batches=32, cores=2, ranks=2),
     ],
     "resnet50": [RESNET50],
     "random": [random_workload(seed) for seed in range(30)],

@@ -37,8 +37,7 @@ exec ip netns exec {}$host unshare --uts sh -c "hostname host$host; cd '{}'; [ !
 
   /// The command that runs `program` on a host.
   [[nodiscard]] Words on(int host, const Words& program) const {
-    return Words{"ip",   "netns",
-                 "exec", prefix_ + std::to_string(host),
+    return Words{"nsenter", fmt::format("--net=/run/netns/{}{}", prefix_, host),
                  "env",  fmt::format("PATH={}:{}", place_.path().string(), std::getenv("PATH"))} +
            program;
   }

@@ -95,7 +95,7 @@ void check_top_level(const Value& config) {
   }
 }
 
-void check_step(const Value& config, const Value& listed) {
+void check_step(Value& config, const Value& listed) {
   const std::string& name = listed.as_string();
   if (!config.contains(name) || name == "general" || name == "pipeline") {
     const std::vector<std::string> steps = Value(config).erase("general").erase("pipeline").keys();
@@ -105,6 +105,7 @@ void check_step(const Value& config, const Value& listed) {
   if (name.empty() || name.starts_with('_') || name.find_first_of("./\\") != std::string::npos) {
     throw InputError(listed.origin(), "a step's name cannot start with '_' or hold '.', '/' or '\\'");
   }
+  config.set_path(name + ".pipe_step", spelt_out(config[name]["pipe_step"]));
   // A step that is made of others has a section for each.
   std::vector<std::string> known = kStepSections;
   if (const Value& tasks = config[name].at_path("pipe_step.tasks"); !tasks.is_null())
@@ -113,7 +114,7 @@ void check_step(const Value& config, const Value& listed) {
     if (std::ranges::find(known, key) != known.end()) continue;
     throw InputError(section.origin(), "a step has no such section{}", suggest(key, known));
   }
-  static_cast<void>(config[name].required("pipe_step"));
+  if (config[name]["pipe_step"].is_null()) throw InputError(config[name].origin(), "a step needs 'pipe_step'");
 }
 
 void check_pipeline(Value& config) {
@@ -121,7 +122,8 @@ void check_pipeline(Value& config) {
   if (listed.is_string()) config.set("pipeline", Value::List{listed});
   if (config["pipeline"].as_list().empty()) throw InputError(listed.origin(), "no step is listed");
   std::set<std::string> seen;
-  for (const Value& step : config["pipeline"].as_list()) {
+  const Value::List steps = config["pipeline"].as_list();
+  for (const Value& step : steps) {
     check_step(config, step);
     if (!seen.insert(step.as_string()).second) throw InputError(step.origin(), "'{}' is listed twice", step);
   }

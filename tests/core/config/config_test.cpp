@@ -69,6 +69,7 @@ TEST_F(Config, KeysAddedToABareNameKeepItsClass) {
   const std::string bare = "a: {trainer: {optimizer: AdamW}}";
   const Value expected = yaml("{type: AdamW, params: {lr: 0.5}}");
   const std::string key = "a.trainer.optimizer";
+  EXPECT_EQ(load({kTwoSteps, "a: {pipe_step: Y}"}).at_path("a.pipe_step.type"), Value("Y"));
   EXPECT_EQ(load({kTwoSteps, bare}).at_path("b.trainer.optimizer"), expected);
   EXPECT_EQ(load({kTwoSteps, bare}, {key + ".params.lr=0.5"}).at_path(key), expected);
   EXPECT_EQ(load({kTwoSteps, bare, "a: {trainer: {optimizer: {params: {lr: 0.5}}}}"}).at_path(key), expected);

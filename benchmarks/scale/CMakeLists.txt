@@ -1,0 +1,1 @@
+vega_add_plugin(sleeper sleeper.cpp)
