@@ -94,7 +94,9 @@ def memory(folder: Path, _: float) -> None:
         for count in (1_000, 10_000):
             next(event for event in events if event.get("trial") == count)
             workers = sum(resident(pid) for pid in peak_memory(process.pid) if pid != process.pid)
-            print(f"after {count:,} MLP trials: vega {resident(process.pid):.0f} MiB, workers {workers:.0f} MiB")
+            print(
+                f"after {count:,} MLP trials: vega {resident(process.pid):.0f} MiB, workers {workers:.0f} MiB"
+            )
         process.kill()
 
 

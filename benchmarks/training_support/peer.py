@@ -87,7 +87,9 @@ def main() -> None:
     torch.set_num_threads(len(os.sched_getaffinity(0)))
     if workload.ranks > 1:
         rank = int(os.environ["RANK"])
-        torch.distributed.init_process_group("gloo", os.environ["MEETING"], world_size=workload.ranks, rank=rank)
+        torch.distributed.init_process_group(
+            "gloo", os.environ["MEETING"], world_size=workload.ranks, rank=rank
+        )
     torch.set_flush_denormal(True)
     loops: dict[str, Loop] = {}
     for line in sys.stdin:

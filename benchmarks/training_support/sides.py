@@ -122,7 +122,9 @@ class Peer:
         environment |= {"GLOO_SOCKET_IFNAME": "lo", "MEETING": f"file://{self.meeting.name}/store"}
         apart = workload.work == "search" or workload.ranks > 1
         self.processes = [
-            start_pinned(command, own, cwd=ROOT / "benchmarks", env=environment | {"RANK": str(rank)}, **pipes)
+            start_pinned(
+                command, own, cwd=ROOT / "benchmarks", env=environment | {"RANK": str(rank)}, **pipes
+            )
             for rank, own in enumerate([[core] for core in cores] if apart else [cores])
         ]
         self.parameters = 0

@@ -37,8 +37,8 @@ exec ip netns exec {}$host unshare --uts sh -c "hostname host$host; cd '{}'; [ !
 
   /// The command that runs `program` on a host.
   [[nodiscard]] Words on(int host, const Words& program) const {
-    return Words{"nsenter", fmt::format("--net=/run/netns/{}{}", prefix_, host),
-                 "env",  fmt::format("PATH={}:{}", place_.path().string(), std::getenv("PATH"))} +
+    return Words{"nsenter", fmt::format("--net=/run/netns/{}{}", prefix_, host), "env",
+                 fmt::format("PATH={}:{}", place_.path().string(), std::getenv("PATH"))} +
            program;
   }
   void set_link(int host, bool up) const {

@@ -44,6 +44,8 @@ TEST(Slurm, ARequeuedBatchJobGoesOnWhereItWasStopped) {
   const auto slurm = [&](const Words& command) {
     return Process(hosts.on(1, Words{"SLURM_CONF=" + own + "/slurm.conf"} + command), place.path());
   };
+  const auto logs = [&] { return read_file(state / "controller.log") + read_file(state / "node.log"); };
+  std::filesystem::create_directory(state / "spool");
   const Process munge = slurm({"munged", "-F", "--force", "--socket=" + own + "/munge.socket",
                                "--key-file=" + own + "/munge.key", "--pid-file=" + own + "/munge.pid",
                                "--seed-file=" + own + "/munge.seed"});
@@ -51,7 +53,7 @@ TEST(Slurm, ARequeuedBatchJobGoesOnWhereItWasStopped) {
   const Process controller = slurm({"slurmctld", "-D", "-L", own + "/controller.log"});
   const Process daemon = slurm({"slurmd", "-D", "-L", own + "/node.log"});
   ASSERT_TRUE(eventually([&] { return slurm({"sinfo", "-h", "-o", "%t"}).wait().out == "idle\n"; }))
-      << read_file(state / "controller.log") << read_file(state / "node.log");
+      << logs();
 
   const Words on_ranks = {"--set", "train.pipe_step.ranks=2", "--set", "general.cluster.launcher=mpi"};
   ASSERT_TRUE(succeeded(place.run(kTraining, on_ranks, "whole")));
@@ -61,8 +63,7 @@ TEST(Slurm, ARequeuedBatchJobGoesOnWhereItWasStopped) {
       slurm(Words{"sbatch", "job.sh", Workplace::program(), "config.yaml", "-t", "t", "--resume-or-start"} +
             on_ranks + trouble("train", "action: hang, epoch: 2, once: began"))
           .wait()));
-  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(place / "began"); }))
-      << read_file(place / "job.log");
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(place / "began"); })) << logs();
   ASSERT_TRUE(succeeded(slurm({"scontrol", "requeue", "1"}).wait()));
   // It would otherwise wait two minutes.
   ASSERT_TRUE(eventually([&] {

@@ -114,7 +114,8 @@ void check_step(Value& config, const Value& listed) {
     if (std::ranges::find(known, key) != known.end()) continue;
     throw InputError(section.origin(), "a step has no such section{}", suggest(key, known));
   }
-  if (config[name]["pipe_step"].is_null()) throw InputError(config[name].origin(), "a step needs 'pipe_step'");
+  if (config[name]["pipe_step"].is_null())
+    throw InputError(config[name].origin(), "a step needs 'pipe_step'");
 }
 
 void check_pipeline(Value& config) {
