@@ -65,10 +65,7 @@ std::string metrics_for(const PreparedTable& table) {
   constexpr std::int64_t kLeastForAuc = 5;
   const Signature& signature = table.outline.signature;
   if (signature.task == Task::regression) return "r2, rmse";
-  std::vector<std::int64_t> counts(signature.outputs);
-  for (const std::int32_t row : table.rows[0])
-    ++counts[static_cast<std::size_t>(table.examples[0]->targets[row])];
-  const auto [least, most] = std::ranges::minmax(counts);
+  const auto [least, most] = std::ranges::minmax(count_classes(table));
   // Accuracy moves in steps, which on few rows are mostly chance.
   if (static_cast<double>(least) >= kRareShare * static_cast<double>(most)) return "log_loss, accuracy";
   const bool always_mixed = table.outline.boundaries.starts.empty() &&

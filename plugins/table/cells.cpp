@@ -159,6 +159,12 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), lower);
+  return result;
+}
+
 std::string fold_name(std::string_view name) {
   std::string folded;
   while (!name.empty()) {
@@ -185,7 +191,7 @@ std::optional<double> spelled_number(std::string_view text, NumberStyle style) {
   if (text.size() > kLongest) return std::nullopt;
   bool negative = text.starts_with('(') && text.ends_with(')');
   if (negative) text = text.substr(1, text.size() - 2);
-  if (!take(text, {"+"})) negative = negative || take(text, minuses);
+  if (!take(text, {"+"})) negative = negative || take(text, minuses) || take_last(text, minuses);
   const bool percent = take_last(text, {"%"});
   if (take(text, currencies) || take_last(text, currencies)) negative = negative || take(text, minuses);
   text = trim(text);
@@ -202,6 +208,15 @@ std::optional<double> spelled_number(std::string_view text, NumberStyle style) {
   if (percent) *plain += "e-2";
   const auto value = finite_number(*plain);
   return value && negative ? -*value : value;
+}
+
+std::string_view unit_of(std::string_view text) {
+  return trim(text.substr(text.find_last_of("0123456789") + 1));
+}
+
+std::string_view without_unit(std::string_view text, std::string_view unit) {
+  take_last(text, {unit});
+  return trim(text);
 }
 
 std::optional<bool> boolean(std::string_view text) {

@@ -19,13 +19,18 @@ struct NumberStyle {
 
 /// Without the spaces around it.
 std::string_view trim(std::string_view text);
+/// Only ASCII letters change.
+std::string lower_case(std::string_view text);
 /// A column's name in lower case, and without spaces, dots, hyphens and underscores.
 std::string fold_name(std::string_view name);
 
 /// A finite number as programs write it. Integers with leading zeros are not among those.
 std::optional<double> plain_number(std::string_view text, char decimal);
-/// Also as people do: `007`, `+3`, `1,234.5`, `$5`, `12%` and `(7)`.
+/// Also as people do: `007`, `+3`, `1,234.5`, `$5`, `12%`, `7-` and `(7)`.
 std::optional<double> spelled_number(std::string_view text, NumberStyle style);
+/// What follows the last digit, as in `5 kg`.
+std::string_view unit_of(std::string_view text);
+std::string_view without_unit(std::string_view text, std::string_view unit);
 
 std::optional<bool> boolean(std::string_view text);
 /// Such as `NA` or `?`.

@@ -50,7 +50,7 @@ std::optional<DateOrder> find_date_order(const Frame& frame, std::size_t column)
               "could begin with the day or the month; write dates as 2024-12-31, or set common.date_order");
 }
 
-std::string why_not(Kind kind, const std::string& word, NumberStyle style) {
+std::string why_not(Kind kind, std::string_view word, NumberStyle style) {
   if (kind == Kind::number && (spelled_number(word, {'.', true}) || spelled_number(word, {',', true}))) {
     return fmt::format("is no clear number where the decimal mark is taken to be '{}'; set common.decimal",
                        style.decimal);
@@ -60,11 +60,8 @@ std::string why_not(Kind kind, const std::string& word, NumberStyle style) {
       kKinds[fmt::underlying(kind)]);
 }
 
-void resolve_categories(Column& column, const Words& known, std::span<const std::string> missing) {
-  const auto code = [&](std::string_view word) {
-    const std::size_t found = known.find(word);
-    return found == known.size() ? 0 : static_cast<double>(found + 1);
-  };
+void resolve_categories(Column& column, const Vocabulary& known, std::span<const std::string> missing) {
+  const auto code = [&](std::string_view word) { return static_cast<double>(known.code(word)); };
   column.spell_numbers();
   std::vector<double> codes(column.words.size());
   for (std::size_t word = 0; word < codes.size(); ++word) {
@@ -80,6 +77,7 @@ Feature read_feature(const Value& saved) {
   Feature feature{.name = saved.required("name").as_string(),
                   .kind = named<Kind>(kKinds, saved.required("kind"))};
   if (saved.contains("date_order")) feature.date_order = named<DateOrder>(kOrders, saved["date_order"]);
+  if (saved.contains("unit")) feature.unit = saved["unit"].as_string();
   for (const Value& category : saved["categories"].as_list()) feature.categories.add(category.as_string());
   for (const Value& part : saved["parts"].as_list()) {
     Slot& slot = feature.slots.emplace_back(named<Slot::Part>(kParts, part));
@@ -94,6 +92,7 @@ Feature read_feature(const Value& saved) {
 Value write_feature(const Feature& feature) {
   Value saved = Value::Map{{"name", feature.name}, {"kind", kKinds[fmt::underlying(feature.kind)]}};
   if (feature.date_order) saved.set("date_order", kOrders[fmt::underlying(*feature.date_order)]);
+  if (!feature.unit.empty()) saved.set("unit", feature.unit);
   Value list = Value::List{};
   for (std::size_t i = 0; i < feature.categories.size(); ++i) list.push_back(feature.categories[i]);
   for (const Slot& slot : feature.slots) {
@@ -106,6 +105,17 @@ Value write_feature(const Feature& feature) {
 }  // namespace
 
 DateOrder date_order_named(const std::string& name) { return named<DateOrder>(kOrders, name); }
+
+void Vocabulary::add(std::string_view category) {
+  const std::size_t code = exact_.add(category) + 1;
+  if (lower_.add(lower_case(category)) == codes_.size()) codes_.push_back(code);
+}
+
+std::size_t Vocabulary::code(std::string_view word) const {
+  if (const std::size_t found = exact_.find(word); found < size()) return found + 1;
+  const std::size_t alike = lower_.find(lower_case(word));
+  return alike < codes_.size() ? codes_[alike] : 0;
+}
 
 float Slot::operator()(double cell) const {
   constexpr double kFurthest = 1e6;
@@ -156,9 +166,11 @@ std::optional<DateOrder> resolve(Frame& frame, std::size_t column, const Feature
                        "what is neither yes nor no counts as missing");
       continue;
     }
-    const auto value = feature.kind == Kind::date ? date(text, order.value_or(DateOrder::day_first))
-                                                  : spelled_number(text, frame.style);
-    if (!value) refuse_word(frame, column, word, why_not(feature.kind, text, frame.style));
+    const auto value = feature.kind == Kind::date
+                           ? date(text, order.value_or(DateOrder::day_first))
+                           : spelled_number(without_unit(text, feature.unit), frame.style);
+    if (!value)
+      refuse_word(frame, column, word, why_not(feature.kind, without_unit(text, feature.unit), frame.style));
     values[word] = *value;
   }
   own.replace_words(values);

@@ -23,13 +23,30 @@ struct Slot {
   [[nodiscard]] float operator()(double cell) const;
 };
 
+/// The categories with the codes from 1 on; the empty one is a missing cell. All others have the code 0.
+class Vocabulary {
+ public:
+  void add(std::string_view category);
+  /// Of the category itself, or else of the first that differs only in case.
+  [[nodiscard]] std::size_t code(std::string_view word) const;
+  [[nodiscard]] std::size_t size() const { return exact_.size(); }
+  [[nodiscard]] const std::string& operator[](std::size_t position) const { return exact_[position]; }
+
+ private:
+  Words exact_;
+  Words lower_;
+  /// For each of `lower_`.
+  std::vector<std::size_t> codes_;
+};
+
 struct Feature {
   std::string name;
   Kind kind = Kind::number;
   std::optional<DateOrder> date_order;
+  /// What stands after each number, such as `kg`.
+  std::string unit;
   std::vector<Slot> slots;
-  /// The categories with the codes from 1 on; the empty one is a missing cell. All others have the code 0.
-  Words categories;
+  Vocabulary categories;
 };
 
 /// Turns a column's words into what they mean for `feature`: numbers, days, or each cell into its code. A

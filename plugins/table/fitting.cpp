@@ -61,6 +61,10 @@ bool belong(const Tally& others, const Tally& usual) {
   return (recur && std::cmp_less_equal(usual.texts, kFewNumbers)) || (share >= 0.2 && others.texts >= 5);
 }
 
+bool could_be_a_number(std::string_view text) {
+  return spelled_number(text, {'.', true}) || spelled_number(text, {',', true});
+}
+
 bool is_named_like_an_index(const std::string& name) {
   const std::string folded = fold_name(name);
   for (const char* whole :
@@ -180,6 +184,8 @@ Verdict infer_kind(const Frame& frame, std::size_t column, const Rows& rows,
   Tally all = numbers;
   Tally booleans;
   Tally dates;
+  Tally measures;
+  std::string_view unit;
   const std::vector<std::int64_t> counts = count_words(own, rows);
   for (std::size_t word = 0; word < counts.size(); ++word) {
     const std::string& text = own.words[word];
@@ -189,11 +195,16 @@ Verdict infer_kind(const Frame& frame, std::size_t column, const Rows& rows,
       booleans.add(counts[word]);
     } else if (date(text, DateOrder::day_first) || date(text, DateOrder::month_first)) {
       dates.add(counts[word]);
-    } else if (spelled_number(text, {'.', true}) || spelled_number(text, {',', true})) {
+    } else if (could_be_a_number(text)) {
       numbers.add(counts[word]);
+    } else if (could_be_a_number(without_unit(text, unit.empty() ? unit_of(text) : unit))) {
+      unit = unit.empty() ? unit_of(text) : unit;
+      measures.add(counts[word]);
     }
   }
   if (all.cells > 0 && booleans.cells == all.cells) return {Kind::boolean};
+  if (measures.texts > 2 && measures.cells == all.cells)
+    return {.kind = Kind::number, .unit = std::string(unit)};
   for (const auto& [kind, usual] : {std::pair{Kind::number, numbers}, {Kind::date, dates}}) {
     const Tally others{all.cells - usual.cells, all.texts - usual.texts};
     // A word or two among many different numbers stand for missing values, however often they come.

@@ -19,6 +19,8 @@ struct Verdict {
   Kind kind = Kind::category;
   /// Whether it is taken for categories although most of its cells are numbers or dates.
   bool mixed = false;
+  /// Of numbers, if all have the same.
+  std::string unit;
 };
 
 /// What the cells in `rows` are. A few stray words do not change that: `resolve` will name them.

@@ -64,6 +64,7 @@ class Preparer {
     outline.signature.inputs = outline.encoding.inputs();
     target.finish(outline.signature, targets, table_.rows[kTrain]);
     std::ranges::transform(table_.rows, outline.sizes.begin(), std::ranges::ssize);
+    look_for_lone_classes();
     look_for_leaks();
     summarise();
     return std::move(table_);
@@ -189,7 +190,7 @@ class Preparer {
     std::vector<std::string> faults(candidates_);
     for_each_index(candidates_, [&](std::size_t i) {
       if (!categorical_.contains(positions_[i])) verdicts[i] = infer_kind(frame, i, rows, options_.missing);
-      features[i] = {.name = frame.names[i], .kind = verdicts[i].kind};
+      features[i] = {.name = frame.names[i], .kind = verdicts[i].kind, .unit = verdicts[i].unit};
       faults[i] = fit_feature(features[i], frame, i, rows, options_);
     });
 
@@ -240,6 +241,17 @@ class Preparer {
     table_.rows[split] = usable_rows(*examples);
     table_.examples[split] = examples;
     return *examples;
+  }
+
+  void look_for_lone_classes() {
+    const std::vector<std::string>& labels = table_.outline.signature.labels;
+    const std::vector<std::int64_t> counts = count_classes(table_);
+    std::vector<std::string> lone;
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      if (counts[i] < 2) lone.push_back(labels[i]);
+    }
+    if (lone.empty()) return;
+    note(fmt::format("one training row at most has the class {}; is that a slip?", quoted_list(lone)), true);
   }
 
   void look_for_leaks() {
@@ -294,6 +306,14 @@ Dialect dialect_of(const TableParams& params) {
 }
 
 PreparedTable prepare(const TableParams& params, std::uint64_t seed) { return Preparer(params, seed).run(); }
+
+std::vector<std::int64_t> count_classes(const PreparedTable& table) {
+  std::vector<std::int64_t> counts(table.outline.signature.labels.size());
+  if (counts.empty()) return counts;
+  for (const std::int32_t row : table.rows[kTrain])
+    ++counts[static_cast<std::size_t>(table.examples[kTrain]->targets[row])];
+  return counts;
+}
 
 int default_folds(const Outline& outline) {
   constexpr std::int64_t kFolds = 5;

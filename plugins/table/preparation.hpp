@@ -41,6 +41,8 @@ struct PreparedTable {
 Dialect dialect_of(const TableParams& params);
 PreparedTable prepare(const TableParams& params, std::uint64_t seed);
 
+/// The training rows of each class.
+std::vector<std::int64_t> count_classes(const PreparedTable& table);
 /// Into how many folds a search divides this table, unless told.
 int default_folds(const Outline& outline);
 

@@ -1,6 +1,7 @@
 #include "plugins/table/target.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -56,6 +57,7 @@ std::vector<double> Target::numbers(const Frame& frame, std::size_t column) cons
 
 std::vector<double> Target::read(const Frame& frame, std::size_t column) {
   if (task_ == Task::regression) return numbers(frame, column);
+  const bool is_main_file = classes_.size() == 0;
   Column texts;
   texts.append(frame.columns[column]);
   // This finds stray words among numbered classes.
@@ -75,14 +77,28 @@ std::vector<double> Target::read(const Frame& frame, std::size_t column) {
     while (truth && found < classes_.size() && boolean(classes_[found]) != truth) ++found;
     classes[word] = static_cast<double>(truth && found < classes_.size() ? found : classes_.add(text));
   }
-  if (classes_.size() > kMostClasses ||
-      (classes_.size() > kMostNumberedClasses && 10 * classes_.size() > 9 * texts.cells.size() &&
-       classes_.size() == classes.size() && !verbatim_)) {
+  const bool hardly_recur =
+      is_main_file && classes_.size() > kMostNumberedClasses && 10 * classes_.size() > 9 * texts.cells.size();
+  if (classes_.size() > kMostClasses || (hardly_recur && !verbatim_)) {
     throw InputError(
         fmt::format("{} has {} different values, too many to be classes", title_, classes_.size()));
   }
+  if (!verbatim_) refuse_twins();
   texts.replace_words(classes);
   return std::move(texts.cells);
+}
+
+// Single letters may well be classes in both cases.
+void Target::refuse_twins() const {
+  std::map<std::string, std::string> seen;
+  for (std::size_t i = 0; i < classes_.size(); ++i) {
+    const auto [first, is_new] = seen.emplace(lower_case(classes_[i]), classes_[i]);
+    if (is_new || classes_[i].size() == 1) continue;
+    throw InputError(
+        fmt::format("{} has both '{}' and '{}'; spell them alike or, if they are two classes, list the "
+                    "column under common.categorical",
+                    title_, first->second, classes_[i]));
+  }
 }
 
 void Target::sort_classes(Signature& signature, std::span<std::vector<double>* const> values) const {

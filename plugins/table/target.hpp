@@ -20,6 +20,7 @@ class Target {
 
  private:
   [[nodiscard]] std::vector<double> numbers(const Frame& frame, std::size_t column) const;
+  void refuse_twins() const;
   void sort_classes(Signature& signature, std::span<std::vector<double>* const> values) const;
 
   /// For messages.

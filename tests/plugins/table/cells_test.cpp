@@ -14,9 +14,9 @@ namespace {
 
 TEST(Cells, NumbersAreReadAsPeopleWriteThem) {
   const std::vector<std::pair<std::string, double>> with_point{
-      {"007", 7},  {"+3", 3},    {"−2.5", -2.5}, {"1,234.5", 1234.5}, {"1 234 567", 1234567},
-      {"-$5", -5}, {"$-5", -5},  {"5 €", 5},     {"12.3%", 0.123},    {"(7)", -7},
-      {".5", 0.5}, {"1E3", 1000}};
+      {"007", 7},  {"+3", 3},   {"−2.5", -2.5}, {"1,234.5", 1234.5}, {"1 234 567", 1234567},
+      {"-$5", -5}, {"$-5", -5}, {"5 €", 5},     {"12.3%", 0.123},    {"(7)", -7},
+      {"7-", -7},  {".5", 0.5}, {"1E3", 1000}};
   for (const auto& [text, value] : with_point) EXPECT_EQ(spelled_number(text, {'.', true}), value) << text;
   EXPECT_EQ(spelled_number("1.234,5", {',', true}), 1234.5);
   EXPECT_EQ(plain_number("-1,5e2", ','), -150);

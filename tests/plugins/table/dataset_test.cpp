@@ -101,7 +101,11 @@ TEST(Table, MessyFormsGiveTheCleanFilesSamplesInTrainingAndPrediction) {
   const Opened clean(csv(cells));
   for (const auto& [name, content] : messy_forms(cells)) {
     SCOPED_TRACE(name);
-    EXPECT_EQ(Opened(content)->fingerprint(), clean->fingerprint());
+    const Opened messy(content);
+    EXPECT_EQ(messy->fingerprint(), clean->fingerprint());
+    EXPECT_EQ(raw_inputs(*messy, csv(cells)), raw_inputs(*clean, csv(cells)));
+    // A unit that training did not have might be another.
+    if (name == "units") continue;
     EXPECT_EQ(raw_inputs(*clean, content), raw_inputs(*clean, csv(cells)));
   }
 }
@@ -170,6 +174,8 @@ TEST(Table, NewRowsAreEncodedAsTheTestSplitIs) {
   EXPECT_THAT(batch.inputs[0].as<float>(), testing::ElementsAreArray(numbers));
   EXPECT_THAT(batch.inputs[1].as<std::int64_t>(), testing::ElementsAreArray(codes));
 
+  for (Row& row : tested) row[6] = row[6] == "Oslo" ? "OSLO" : row[6];
+  EXPECT_EQ(raw_inputs(*table, csv(tested)).second, codes);
   tested[1][6] = "Atlantis";
   EXPECT_EQ(raw_inputs(*table, csv(tested)).second[0], 0);
   tested[0][6] = "town";
@@ -229,6 +235,9 @@ TEST(Table, TheTaskFollowsFromTheTargetUnlessItIsStated) {
   cells[9].back() = "NA";
   EXPECT_THAT(Opened(csv(cells), "target: stars").said,
               HasSubstr("1 rows whose target is missing, the first at line 10"));
+  cells[9].back() = "44";
+  EXPECT_THAT(Opened(csv(cells), "target: stars").said,
+              HasSubstr("one training row at most has the class '44'"));
   cells[9].back() = "four";
   EXPECT_THAT(Opened(csv(cells), "target: stars").error, HasSubstr("line 10, column 'stars'"));
 }

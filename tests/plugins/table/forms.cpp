@@ -116,6 +116,7 @@ std::map<std::string, std::string> messy_forms(const Cells& cells) {
       {"yes and no",
        csv(respelled(cells, 3, [](const std::string& truth) { return truth == "True" ? "YES" : "no"; }))},
       {"currency", csv(respelled(cells, 0, [](const std::string& height) { return "$" + height; }))},
+      {"units", csv(respelled(cells, 0, [](const std::string& height) { return height + " cm"; }))},
       {"day first", csv(with_dates(cells, "{2}/{1}/{0}"))},
       {"month first", csv(with_dates(cells, "{1}/{2}/{0} 12:00 AM"))},
   };
@@ -142,6 +143,8 @@ std::vector<Unreadable> unreadable_files() {
       {csv(with_cell(cells, 0, 6, "plans")), {"no column named 'plan'", "did you mean 'plans'"}},
       {csv(with_cell(cells, 0, 1, "height")), {"columns 1 and 2 are both named 'height'"}},
       {csv(all(4, "01/02/2024")), {"line 2, column 'joined'", "common.date_order"}},
+      {csv(with_cell(cells, 8, 0, "5 ft")), {"line 9, column 'height'", "'5 ft' is not a number"}},
+      {csv(with_cell(cells, 8, 6, "GOLD")), {"'plan' has both", "'GOLD'"}},
       {csv(all(6, "gold")), {"'plan' has the same value in all training rows"}},
       {"size;plan\n1.250;a\n2.500;b\n", {"'1.250'", "common.decimal"}},
       {"size,plan\n\"1,250\",a\n\"2,500\",b\n", {"line 2, column 'size'", "common.decimal"}},
