@@ -15,6 +15,7 @@ for source in tests/plugins/parsers/parsers.cpp plugins/pickle/*.cpp plugins/pth
     -fno-sanitize-recover=all -DFMT_SHARED -I. -Icore/include -isystem "$tools/include" -c "$source" -o "${objects[-1]}"
 done
 "$tools"/bin/clang++-[0-9]* -fsanitize=fuzzer,address,undefined "${objects[@]}" -o "$work/parsers" \
-  -Lbuild/lib -L"$tools/lib" -Wl,-rpath,"$PWD/build/lib:$tools/lib" -lvega_core -lfmt -larchive -lz
+  -Lbuild/lib -L"$tools/lib" -Wl,-rpath,"$PWD/build/lib:$tools/lib",-rpath-link,"$tools/lib" \
+  -lvega_core -lfmt -larchive -lz
 exec "$work/parsers" "$work/corpus" tests/plugins/parsers/samples -max_total_time="${1:-120}" -timeout=10 \
   -malloc_limit_mb=256 -artifact_prefix="$work/"

@@ -227,6 +227,10 @@ class Resize final : public Transform {
   }
 
   void apply(const ImageIn& in, const ImageOut& out, Rng& /*rng*/) const override {
+    if (in.height == out.height && in.width == out.width) {
+      std::copy_n(in.data, in.bytes(), out.data);
+      return;
+    }
     resample_(in, {0, 0, in.height, in.width}, out);
   }
 

@@ -74,6 +74,10 @@ Recipe from_scratch(const Look& look, std::size_t images) {
       .epochs = epochs_for(images, 60, 15)};
 }
 
+/// Adam moves every weight by about the rate, and batch norm makes only the relative move count. Published
+/// weights differ much in size, by how they were trained.
+double rate_for(double weight_size) { return std::clamp(weight_size / 80, 3e-4, 3e-3); }
+
 Recipe fine_tuning(const Pretrained& network, const InitRequest& request, const Look& look,
                    std::size_t images) {
   // These networks shrink an image 32 times, so a small one is enlarged, but more would only cost time.
@@ -86,7 +90,7 @@ Recipe fine_tuning(const Pretrained& network, const InitRequest& request, const 
           fmt::format("    freeze: [{}]  # with all before it; true trains the head alone, and is fastest\n",
                       network.early_layers),
       .input = network.preprocessing,
-      .rate = 0.001,
+      .rate = rate_for(network.weight_size),
       .weight_decay = 0.05,
       .epochs = epochs_for(images, look.is_small() ? 12 : 5, 3)};
   if (look.is_small()) recipe.input.side = std::min(recipe.input.side, kSideForSmall);
@@ -178,7 +182,7 @@ train:
 {}{}  model:
 {}  trainer:
     epochs: {}  # more usually gain a little
-{}    optimizer: {{type: AdamW, params: {{lr: {}, weight_decay: {}}}}}
+{}    optimizer: {{type: AdamW, params: {{lr: {:.2g}, weight_decay: {}}}}}
     lr_scheduler: {{type: OneCycleLR, params: {{pct_start: 0.15}}}}
     loss: {{type: CrossEntropyLoss, params: {{label_smoothing: 0.1}}}}
     metric: {}

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
 
-#include "vega/files.hpp"
+#include "plugins/images/plain_jpeg.hpp"
 #include "vega/log.hpp"
 
 namespace vega::images {
@@ -20,7 +22,6 @@ using vips::VImage;
 
 constexpr int kChannels = 3;
 constexpr double kWhite = 255;
-constexpr std::int64_t kMostPixels = 250'000'000;
 
 void start_vips() {
   static std::once_flag once;
@@ -141,16 +142,15 @@ bool is_harmless(std::string_view warning) {
 
 std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
-/// Calls `action(content, heed_warnings)`. libvips has one buffer of messages for all threads, so a failure
+/// Calls `action(heed_warnings)`. libvips has one buffer of messages for all threads, so a failure
 /// is repeated alone to learn its cause.
 template <class Action>
-void on_file(const fs::path& file, const Action& action) {
+void with_vips(const fs::path& file, const Action& action) {
   static std::shared_mutex messages;
   start_vips();
-  const MappedFile mapped(file);
   const auto cause_of_failure = [&](bool heed_warnings) -> std::optional<std::string> {
     try {
-      action(mapped.text(), heed_warnings);
+      action(heed_warnings);
       return {};
     } catch (const vips::VError& error) {
       return first_line(error.what());
@@ -170,17 +170,31 @@ void on_file(const fs::path& file, const Action& action) {
   if (cause) throw InputError(Origin{file.string()}, "the image is damaged or cut short: {}", *cause);
 }
 
+/// Read and not mapped, since threads that map and unmap files stall each other.
+std::string content_of(const fs::path& file) {
+  constexpr std::uintmax_t kMostBytes = std::uintmax_t{2} << 30U;
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  if (error) throw InputError(Origin{}, "cannot read {}: {}", file.string(), error.message());
+  if (size > kMostBytes) throw InputError(Origin{file.string()}, "an image file may have 2 GiB");
+  std::string content(size, '\0');
+  if (!std::ifstream(file, std::ios::binary).read(content.data(), std::ssize(content)))
+    throw InputError(Origin{}, "cannot read {}: {}", file.string(), std::generic_category().message(errno));
+  return content;
+}
+
 }  // namespace
 
 void decode(const fs::path& file, Picture& into) {
-  on_file(file, [&](std::string_view content, bool heed_warnings) {
-    decode_upright(content, heed_warnings, into);
-  });
+  const std::string content = content_of(file);
+  if (decode_plain_jpeg(content, into)) return;
+  with_vips(file, [&](bool heed_warnings) { decode_upright(content, heed_warnings, into); });
 }
 
 ImageFormat format_of(const fs::path& file) {
+  const std::string content = content_of(file);
   ImageFormat format;
-  on_file(file, [&](std::string_view content, bool /*heed_warnings*/) {
+  with_vips(file, [&](bool /*heed_warnings*/) {
     const VImage image = open(content, false);
     format = {DType::u8, kChannels, image.height(), image.width()};
     if (vips_image_get_orientation_swap(image.get_image()) != 0) std::swap(format.height, format.width);

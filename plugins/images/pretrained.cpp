@@ -1,6 +1,8 @@
 #include "plugins/images/pretrained.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "vega/model.hpp"
 #include "vega/weights_file.hpp"
@@ -45,13 +47,26 @@ Preprocessing preprocessing_in(const fs::path& config) {
   return found;
 }
 
+double typical_size(const Weights& weights) {
+  std::vector<double> sizes;
+  for (const auto& [name, tensor] : weights) {
+    if (tensor.shape.size() != 4 || tensor.dtype != DType::f32) continue;
+    const auto values = tensor.as<float>();
+    const double squares = std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+    if (std::isnormal(squares)) sizes.push_back(std::sqrt(squares / static_cast<double>(values.size())));
+  }
+  std::ranges::sort(sizes);
+  return sizes.empty() ? 0 : sizes[sizes.size() / 2];
+}
+
 }  // namespace
 
 Pretrained recognise(const ClassFactory& factory, const fs::path& file) {
   Weights shapes = read_weights(factory, file);
+  const double weight_size = typical_size(shapes);
   std::int64_t classes = 0;
   for (auto& [name, tensor] : shapes) {
-    tensor.bytes = {};
+    tensor.bytes.clear();
     if (tensor.shape.size() == 2) classes = tensor.shape[0];
   }
   const int side = Preprocessing().side;
@@ -66,6 +81,7 @@ Pretrained recognise(const ClassFactory& factory, const fs::path& file) {
       continue;
     }
     network.preprocessing = preprocessing_in(file.parent_path() / "config.json");
+    network.weight_size = weight_size;
     return network;
   }
   throw InputError(

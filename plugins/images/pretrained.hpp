@@ -25,6 +25,8 @@ struct Pretrained {
   std::string head;
   std::string early_layers;
   Preprocessing preprocessing;
+  /// The root mean square of a typical convolution's weights.
+  double weight_size = 0;
 };
 
 /// The network that has exactly the weights in `file`, with the preprocessing of timm's `config.json` if that

@@ -45,10 +45,6 @@ std::optional<std::int64_t> CacheFile::Tail::append(std::span<const std::byte> p
     if (written < 0 && errno != EINTR) throw_errno("write", name_);
     done += std::max<ssize_t>(written, 0);
   }
-  // The disk then works while the next pieces are made, and not only at the end.
-  constexpr off_t kBlock = 8 << 20;
-  if (const off_t block = (first + std::ssize(piece)) / kBlock; block > first / kBlock && block > 1)
-    ::sync_file_range(descriptor_, (block - 2) * kBlock, kBlock, SYNC_FILE_RANGE_WRITE);
   return offset;
 }
 
@@ -69,8 +65,7 @@ void CacheFile::write_filled(const fs::path& file, const FillWithTail& fill) con
   std::ranges::copy(std::string(kVersionLine) + checksum({content.data(), size_}), mapped.get());
   const std::uint64_t length = total + tail.size_;
   std::memcpy(mapped.get() + kLengthStart, &length, sizeof length);
-  if (::msync(address, total, MS_SYNC) != 0 || ::fdatasync(opened.get()) != 0)
-    throw_errno("write", file.native());
+  if (::msync(address, total, MS_SYNC) != 0) throw_errno("write", file.native());
 }
 
 CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t size, const Fill& fill)

@@ -18,7 +18,8 @@ namespace vega::data {
 /// Bytes that are made once, kept in a folder, and mapped by every process that needs them.
 class CacheFile {
  public:
-  /// Takes pieces whose sizes are not known beforehand, from several threads.
+  /// Takes pieces whose sizes are not known beforehand, from several threads. Nothing waits for them to reach
+  /// the disk, so after a loss of power they may be wrong: the caller must keep checksums.
   class Tail {
    public:
     void limit_to(double bytes) { limit_ = bytes; }

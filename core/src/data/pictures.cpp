@@ -116,7 +116,8 @@ void Pictures::run(std::size_t position, std::byte* result, Rng rng) const {
   if (const Entry& entry = entries()[position]; entry.offset >= 0) {
     const ImageIn kept{{DType::u8, entry.channels, entry.height, entry.width},
                        file_->tail().data() + entry.offset};
-    return set_.chain.finish(kept, entry.stages_done, result, rng);
+    if (std::ranges::equal(checksum(as_text<std::byte>({kept.data, kept.bytes()})), entry.checksum))
+      return set_.chain.finish(kept, entry.stages_done, result, rng);
   }
   thread_local Picture picture;
   const std::size_t done = prepare(position, picture);

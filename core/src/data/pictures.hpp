@@ -24,7 +24,7 @@ struct PictureSet {
 };
 
 /// Images that are decoded once, and kept after the fixed transforms at the front of their chain. Those that
-/// the cache has no room for are decoded again when they are needed, with the same result.
+/// the cache has no room for, or holds damaged, are decoded again when they are needed, with the same result.
 class Pictures {
  public:
   /// `key` changes when the dataset's files do. Images that cannot be used are an InputError that lists them.

@@ -125,6 +125,23 @@ TEST_F(Folders, TheCacheHoldsShrunkImagesAndFollowsTheFiles) {
   EXPECT_EQ(read_pass(*first, Split::train), before);
 }
 
+TEST_F(Folders, PixelsThatNeverReachedTheDiskAreDecodedAgain) {
+  write_classes(root, 4);
+  const auto read = [&] {
+    DataSource data(factory(), yaml(section()), {});
+    data.open(folder / "cache");
+    return read_pass(data, Split::train);
+  };
+  const Pass whole = read();
+  for (const fs::path& file : fs::directory_iterator(folder / "cache")) {
+    const std::uintmax_t size = fs::file_size(file);
+    if (size < 4000) continue;
+    fs::resize_file(file, size - 2000);
+    fs::resize_file(file, size);
+  }
+  EXPECT_EQ(read(), whole);
+}
+
 TEST_F(Folders, NewImagesArePreparedAsTheTestSplitWas) {
   write_classes(root / "train", 4);
   write_classes(root / "test", 3, 40);
