@@ -135,7 +135,12 @@ class Finder {
     if (!step_.section("dataset").is_null() || model.origin_step == step_.name)
       return step_.section("dataset");
     for (const StepOutput& earlier : std::views::reverse(step_.earlier)) {
-      if (const Value& dataset = step_.config[earlier.step]["dataset"]; !dataset.is_null()) return dataset;
+      const Value& sections = step_.config[earlier.step];
+      if (!sections["dataset"].is_null()) return sections["dataset"];
+      // A model of a step with tasks has its task's position as its id.
+      if (const Value& tasks = sections.at_path("pipe_step.tasks");
+          !tasks.is_null() && earlier.step == model.origin_step)
+        return sections[Codec<std::vector<std::string>>::read(tasks).at(model.id)]["dataset"];
     }
     return {};
   }

@@ -1,0 +1,1 @@
+vega_add_builtin(multi_task multi_task_step.cpp LINK pipesteps_parts)

@@ -1,0 +1,1 @@
+vega_add_test(vega_configs_test examples_test.cpp multi_task_test.cpp NEEDS vega_product)
