@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${VEG
 add_link_options(-Wl,--as-needed -Wl,--disable-new-dtags)
 if(VEGA_SANITIZE)
   add_compile_options(-fsanitize=${VEGA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  # Optimising instrumented code takes longer than it saves.
+  string(REPLACE -O2 -O0 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
   # GCC's flow analysis reports faults that are not there in instrumented code.
   add_compile_options(-Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-stringop-overread)
   add_link_options(-fsanitize=${VEGA_SANITIZE})

@@ -3,6 +3,7 @@
 # The program with its plugins, and the tests that are also run under sanitizers.
 add_custom_target(vega_product)
 add_custom_target(sanitized_tests)
+add_custom_target(core_tests)
 
 # Adds the folders that match the patterns and have a CMakeLists.txt.
 function(vega_add_folders)
@@ -34,7 +35,8 @@ endfunction()
 # vega_add_test(NAME SOURCES... [FULL] [SANITIZED] [LINK libraries...] [NEEDS targets...])
 #
 # A GoogleTest program. NEEDS names the plugins and programs that it uses at run time. A FULL one runs only
-# under `./dev test --full`, which also runs the SANITIZED ones under AddressSanitizer and UBSan.
+# under `./dev test --full`, which also runs the SANITIZED ones under AddressSanitizer and UBSan, and those
+# of the core under ThreadSanitizer too.
 function(vega_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "FULL;SANITIZED" "" "LINK;NEEDS")
   add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
@@ -49,6 +51,11 @@ function(vega_add_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 900)
   if(arg_FULL)
     set_property(TEST ${name} APPEND PROPERTY LABELS full)
+  endif()
+  if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/tests/core/[^/]+$")
+    set(arg_SANITIZED ON)
+    set_property(TEST ${name} APPEND PROPERTY LABELS core)
+    add_dependencies(core_tests ${name})
   endif()
   if(arg_SANITIZED)
     set_property(TEST ${name} APPEND PROPERTY LABELS sanitized)

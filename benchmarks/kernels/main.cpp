@@ -1,5 +1,4 @@
-// Times the Native engine alone: forward and backward passes, and inference. `compare.py` adds PyTorch's
-// times.
+// Times the Native engine alone: forward and backward passes, and inference.
 #include <hwy/targets.h>
 
 #include <CLI/CLI.hpp>
@@ -17,7 +16,6 @@ int main(int argc, char** argv) {
   app.add_option("--seconds", settings.seconds, "How long to repeat each measurement")
       ->check(CLI::PositiveNumber);
   app.add_flag("--avx2", avx2, "Leave AVX-512 unused");
-  app.add_flag("--json", settings.json, "Print a JSON line for each workload, with its graph");
   CLI11_PARSE(app, argc, argv);
 
   if (avx2) hwy::DisableTargets(HWY_AVX2 - 1);

@@ -1,11 +1,8 @@
 #include "measure.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <fstream>
 
 #include "plugins/native_engine/arena.hpp"
 #include "plugins/native_engine/native_plan.hpp"
@@ -45,48 +42,6 @@ double peak_rate() {
          milliseconds(0.05, [&] { kernels::multiply(product); });
 }
 
-// Unlike getrusage, this leaves out the memory of the process that started this one.
-long peak_mebibytes() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word && word != "VmHWM:";) {
-  }
-  long kibibytes = 0;
-  status >> kibibytes;
-  return kibibytes / 1024;
-}
-
-std::string settings_of(const op::Conv& op) {
-  return fmt::format(R"("conv", {}, {}, {}, {}, {})", op.kernel, op.stride, op.padding, op.groups, op.bias);
-}
-std::string settings_of(const op::Pool& op) {
-  return fmt::format(R"("{}", {}, {}, {})", op.kind == op::Pool::Kind::max ? "max" : "average", op.kernel,
-                     op.stride, op.padding);
-}
-std::string settings_of(const op::Activation& op) {
-  return fmt::format(R"("activation", {})", static_cast<int>(op.kind));
-}
-std::string settings_of(const op::Dropout& op) { return fmt::format(R"("dropout", {})", op.probability); }
-std::string settings_of(const op::Linear& /*op*/) { return R"("linear")"; }
-std::string settings_of(const op::BatchNorm& /*op*/) { return R"("norm")"; }
-std::string settings_of(const op::AdaptiveAvgPool& /*op*/) { return R"("global")"; }
-std::string settings_of(const op::Reshape& /*op*/) { return R"("flatten")"; }
-std::string settings_of(const op::Add& /*op*/) { return R"("add")"; }
-std::string settings_of(const op::Mul& /*op*/) { return R"("mul")"; }
-std::string settings_of(const op::Input& /*op*/) { return R"("input")"; }
-template <class Other>
-std::string settings_of(const Other& /*op*/) {
-  throw std::logic_error("compare.py has no such layer");
-}
-
-std::string to_json(const Graph& graph) {
-  std::vector<std::string> nodes;
-  for (const Node& node : graph.nodes()) {
-    nodes.push_back(fmt::format(R"({{"inputs": {}, "shape": {}, "op": [{}]}})", node.inputs, node.shape,
-                                std::visit([](const auto& op) { return settings_of(op); }, node.op)));
-  }
-  return fmt::format("[{}]", fmt::join(nodes, ", "));
-}
-
 void randomize(const Graph& graph, Plan& plan, Rng& rng) {
   const WeightLayout layout(graph);
   std::ranges::fill(plan.statistics(), 1.0F);
@@ -105,14 +60,12 @@ void randomize(const Graph& graph, Plan& plan, Rng& rng) {
 void report(const std::vector<std::string>& names, const Settings& settings) {
   const ClassFactory factory;
   const double peak = peak_rate() * settings.threads;
-  if (!settings.json) {
-    fmt::print(
-        "{}, {:.0f} GFLOP/s peak. Shares count the arithmetic of direct convolution, so they can pass "
-        "100%.\n",
-        kernels::target_name(), peak * 2e-6);
-    fmt::print("{:16} {:>5} {:>10} {:>6} {:>10} {:>6}\n", "workload", "batch", "train ms", "peak", "infer ms",
-               "peak");
-  }
+  fmt::print(
+      "{}, {:.0f} GFLOP/s peak. Shares count the arithmetic of direct convolution, so they can pass "
+      "100%.\n",
+      kernels::target_name(), peak * 2e-6);
+  fmt::print("{:16} {:>5} {:>10} {:>6} {:>10} {:>6}\n", "workload", "batch", "train ms", "peak", "infer ms",
+             "peak");
   for (const std::string& name : names) {
     const auto [graph, batch_size] = make_workload(name);
     const auto plan =
@@ -128,15 +81,8 @@ void report(const std::vector<std::string>& names, const Settings& settings) {
     plan->prepare_inference();
     const double inference = milliseconds(settings.seconds / 2, [&] { plan->infer(batch); });
     const double ideal = static_cast<double>(graph.multiply_accumulates() * batch_size) / peak;
-    if (settings.json) {
-      fmt::print(
-          R"({{"name": "{}", "batch": {}, "train": {}, "infer": {}, "ideal": {}, "mib": {}, "nodes": {}}})"
-          "\n",
-          name, batch_size, training, inference, ideal, peak_mebibytes(), to_json(graph));
-    } else {
-      fmt::print("{:16} {:5} {:10.3f} {:5.0f}% {:10.3f} {:5.0f}%\n", name, batch_size, training,
-                 300 * ideal / training, inference, 100 * ideal / inference);
-    }
+    fmt::print("{:16} {:5} {:10.3f} {:5.0f}% {:10.3f} {:5.0f}%\n", name, batch_size, training,
+               300 * ideal / training, inference, 100 * ideal / inference);
   }
 }
 

@@ -7,7 +7,6 @@ namespace vega::benchmark {
 struct Settings {
   int threads = 1;
   double seconds = 1;
-  bool json = false;
 };
 
 /// Prints a line for each workload.

@@ -56,6 +56,9 @@ def config(workload: Workload, engine: str, folder: Path) -> dict[str, Any]:
         "model": {"model_desc": workload.model},
         "trainer": {"epochs": 2, "engine": engine, "optimizer": {"type": "SGD", "params": SGD}},
     }
+    if workload.work == "validation":
+        # The peer holds no optimizer's state either.
+        step["trainer"]["optimizer"]["params"] = {"lr": SGD["lr"]}
     if workload.work == "search":
         general |= {"workers": workload.cores, "threads": 1}
         step["pipe_step"] = {"type": "SearchPipeStep"}

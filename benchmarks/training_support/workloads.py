@@ -98,7 +98,7 @@ SETS: dict[str, list[Workload]] = {
     "pruned": [PRUNED],
     "mobilenet": [MOBILENET],
     "validation": [
-        replace(workload, work="validation", batches=2 * workload.batches, target=2)
+        replace(workload, work="validation", batches=4 * workload.batches, target=2)
         for workload in [*MAIN, PRUNED, MOBILENET]
     ],
     "search": [

@@ -11,7 +11,6 @@ SlurmctldHost={1}(10.77.0.1)
 AuthType=auth/munge
 AuthInfo=socket={0}/munge.socket
 CredType=cred/munge
-CommunicationParameters=NoInAddrAny
 SlurmUser=root
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none

@@ -14,4 +14,4 @@ target_compile_definitions(gadget_no_entry PRIVATE vega_register=misnamed)
 target_compile_definitions(gadget_unresolved PRIVATE CALLS_WHAT_IS_ABSENT)
 
 list(TRANSFORM variants PREPEND gadget_)
-vega_add_test(factory_test factory_test.cpp SANITIZED NEEDS ${variants} vega-manifest)
+vega_add_test(factory_test factory_test.cpp NEEDS ${variants} vega-manifest)

@@ -1,1 +1,1 @@
-vega_add_test(journal_test journal_test.cpp SANITIZED)
+vega_add_test(journal_test journal_test.cpp)
