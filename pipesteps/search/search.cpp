@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipesteps/search/objectives.hpp"
+#include "pipesteps/support/pruning_search.hpp"
 
 namespace vega::steps {
 namespace {
@@ -19,6 +20,19 @@ Value structure_of(const Recipe& recipe) {
       recipe.dataset["type"]};
 }
 
+ParameterSpace make_space(const ClassFactory& factory, const Value& section, const Recipe& recipe) {
+  const ClassSpec spec = ClassSpec::flat(section, "SearchSpace");
+  std::optional<Setup> unsearched;
+  try {
+    unsearched.emplace(factory, recipe);
+  } catch (const InputError&) {
+    // A listed space may supply what is missing here; one that is made from the model cannot.
+    if (!spec.params.contains("hyperparameters")) throw;
+  }
+  const Graph* graph = unsearched ? unsearched->context().graph : nullptr;
+  return factory.create<SearchSpace>(spec, {factory, graph})->parameters();
+}
+
 }  // namespace
 
 Search::Search(const StepContext& step, Input input)
@@ -27,22 +41,10 @@ Search::Search(const StepContext& step, Input input)
       quota_(step.settings.quota),
       spec_(ClassSpec::flat(or_step(step, "search_algorithm"), "Auto")) {
   input_.recipe.in_search = true;
-  space_ = make_space();
+  const Value section = adapt_pruning_search(step_, input_, spec_);
+  space_ = make_space(step.factory, section, input_.recipe);
   rivals_ = find_rivals();
   start_algorithm();
-}
-
-ParameterSpace Search::make_space() const {
-  const ClassSpec spec = ClassSpec::flat(step_.config[step_.name].required("search_space"), "SearchSpace");
-  std::optional<Setup> unsearched;
-  try {
-    unsearched.emplace(step_.factory, input_.recipe);
-  } catch (const InputError&) {
-    // A listed space may supply what is missing here; one that is made from the model cannot.
-    if (!spec.params.contains("hyperparameters")) throw;
-  }
-  const Graph* graph = unsearched ? unsearched->context().graph : nullptr;
-  return step_.factory.create<SearchSpace>(spec, {step_.factory, graph})->parameters();
 }
 
 Rivals Search::find_rivals() const {

@@ -31,7 +31,6 @@ class Search {
   void for_each_probe(const std::function<void(const Setup&)>& visit) const;
 
  private:
-  [[nodiscard]] ParameterSpace make_space() const;
   [[nodiscard]] Rivals find_rivals() const;
   [[nodiscard]] Recipe lay_over(const Value& settings) const;
   [[nodiscard]] double cost(const Candidate& sample) const;

@@ -15,10 +15,12 @@ using Widths = std::vector<std::int64_t>;
 
 /// Round widths are given up only for finer ones that do this many times less harm.
 constexpr double kWorthOfRoundWidths = 3;
-/// Multiples of twice the step run faster still on wide vectors, which is worth this much more harm.
-constexpr double kWorthOfDoubleSteps = 1.15;
 constexpr std::int64_t kMostWidths = 32;
 constexpr int kMostSweeps = 4;
+
+std::int64_t units_in_step(const ChannelGroup& group, std::int64_t channels) {
+  return channels / std::gcd(channels, group.members.front().channels_per_unit);
+}
 
 class Sharer {
  public:
@@ -119,11 +121,27 @@ class Sharer {
   std::vector<Widths> choices_;
 };
 
+/// Adds `price` for each multiply-accumulate that padding a width to a multiple of `lanes` would bring back.
+Harms with_padding(const Graph& graph, const ChannelMap& map, Harms harms, std::int64_t lanes, double price) {
+  WidthCosts costs(graph, map);
+  for (std::size_t group = 0; group < harms.size(); ++group) {
+    const std::int64_t units = costs.widths()[group];
+    const std::int64_t step = units_in_step(map.groups[group], lanes);
+    for (std::int64_t width = 1; width <= units; ++width) {
+      costs.set(group, std::min(units, (width + step - 1) / step * step));
+      const std::int64_t with = costs.total();
+      costs.set(group, width);
+      harms[group][width] += price * static_cast<double>(with - costs.total());
+    }
+  }
+  return harms;
+}
+
 }  // namespace
 
 Widths round_widths(const ChannelGroup& group, std::int64_t round_to) {
   const std::int64_t units = std::ssize(group.units);
-  std::int64_t step = round_to / std::gcd(round_to, group.members.front().channels_per_unit);
+  std::int64_t step = units_in_step(group, round_to);
   Widths widths;
   for (std::int64_t width = step; width < units; width += step) {
     widths.push_back(width);
@@ -137,22 +155,25 @@ Widths round_widths(const ChannelGroup& group, std::int64_t round_to) {
 Widths share_budget(const Graph& graph, const ChannelMap& map, const Harms& harms,
                     const PruneOptions& options) {
   const std::int64_t budget = budget_of(graph, options);
-  struct Plan {
-    Widths widths;
-    double harm;
-    double worth;
-  };
-  std::vector<Plan> plans;
-  for (std::int64_t step = 2 * std::int64_t{options.round_to}; step >= 1; step /= 2) {
+  std::vector<std::pair<double, Widths>> plans;
+  for (std::int64_t step = options.round_to; step >= 1; step /= 2) {
     Sharer sharer(graph, map, harms, budget, step);
-    const double worth = step > options.round_to ? kWorthOfDoubleSteps : kWorthOfRoundWidths;
-    if (sharer.solve()) plans.push_back({sharer.widths(), sharer.harm(), worth});
+    if (sharer.solve()) plans.emplace_back(sharer.harm(), sharer.widths());
   }
   // The plain planner says how far out of reach the budget is.
   if (plans.empty()) return plan_widths(graph, map, options);
-  const double least = std::ranges::min(plans, {}, &Plan::harm).harm;
-  return std::ranges::find_if(plans, [&](const Plan& plan) { return !(plan.harm > plan.worth * least); })
-      ->widths;
+  const double most = kWorthOfRoundWidths * std::ranges::min(plans).first;
+  const auto& [harm, widths] = plans.front();
+  const std::int64_t saved = graph.multiply_accumulates() - budget;
+  if (harm > most || saved == 0 || options.round_to == 1)
+    return std::ranges::find_if(plans, [&](const auto& plan) { return !(plan.first > most); })->second;
+
+  // Wide vectors hold two steps. Operations on the padding take time too, so they count as harm at the price
+  // that was paid for saving others.
+  const Harms padded =
+      with_padding(graph, map, harms, 2 * std::int64_t{options.round_to}, harm / static_cast<double>(saved));
+  Sharer sharer(graph, map, padded, budget, options.round_to);
+  return sharer.solve() ? sharer.widths() : widths;
 }
 
 }  // namespace vega
