@@ -32,11 +32,23 @@ struct BundleOptions {
   }
 };
 
+/// The Native engine is the quicker, unless it must load LibTorch for a convolution that it has no kernel
+/// for.
+bool prefers_onnx(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    const auto* conv = std::get_if<op::Conv>(&node.op);
+    if (conv == nullptr || conv->groups == 1) return false;
+    return conv->groups != conv->out_channels || conv->groups != graph.node(node.inputs[0]).shape[0];
+  });
+}
+
 /// In the order in which `vega predict` prefers them.
 std::vector<std::string> choose_formats(const StepContext& step, const BundleOptions& options,
                                         const Graph& graph) {
   std::vector<std::string> names;
-  for (const Format* format : {&kNative, &kOnnx, &kTorchScript}) {
+  std::array formats = {&kNative, &kOnnx, &kTorchScript};
+  if (prefers_onnx(graph)) std::swap(formats[0], formats[1]);
+  for (const Format* format : formats) {
     const bool asked = std::ranges::count(options.formats, format->name) > 0;
     if (!asked && (!options.formats.empty() || format == &kTorchScript)) continue;
     const std::string cause = obstacle(step.factory, *format, graph);
@@ -68,6 +80,7 @@ void replace_bundle(const fs::path& parent, const std::function<void(const fs::p
 void write_bundle(const StepContext& step, const steps::Input& input, const BundleOptions& options,
                   const fs::path& parent, WorkerPool& workers) {
   JobRequest job = steps::request_about(step, "WriteBundle", input.id, input.recipe, "worker");
+  job.local = true;
   job.log = step.task.logs() / "bundle.log";
   const Trained trained(step.factory, input.recipe, step.task.cache());
   replace_bundle(parent, [&](const fs::path& aside) {

@@ -113,6 +113,7 @@ class QuantizeStep final : public PipeStep {
                 const Metrics& costs) const {
     const Clock::time_point start = Clock::now();
     JobRequest job = steps::request_about(step_, "Quantize", input.id, input.recipe, "worker");
+    job.local = true;
     job.input.set("weights", weights.string())
         .set("file", fs::path(weights).replace_extension(".onnx").string())
         .set("samples", params_.samples)
