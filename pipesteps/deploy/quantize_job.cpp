@@ -105,7 +105,8 @@ class Quantizer {
     std::int64_t seen = 0;
     for (const Batch& batch : samples_) {
       std::ranges::copy(session->infer(batch)[0], std::back_inserter(values));
-      if ((seen += batch.size) >= kEnoughToRank) break;
+      seen += batch.size;
+      if (seen >= kEnoughToRank) break;
     }
     return values;
   }

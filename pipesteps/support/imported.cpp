@@ -46,12 +46,13 @@ Handover import_model(const StepContext& step, const std::filesystem::path& file
   if (step.factory.find(Importer::kKind, "Onnx") == nullptr)
     throw InputError(origin, "this vega was built without ONNX");
   if (step.section("dataset").is_null()) throw InputError(origin, "a step with this key needs a 'dataset'");
-  const Graph graph = step.factory.create<Importer>({"Onnx", {}})->read(file).graph;
-  if (graph.outputs().size() != 1)
-    throw InputError(origin, "the model has {} outputs, but must have one", graph.outputs().size());
   const DataSource data(step.factory, step.section("dataset"),
                         {static_cast<std::uint64_t>(step.settings.seed)});
   const Signature& signature = data.signature();
+  const Graph graph =
+      step.factory.create<Importer>({"Onnx", {}})->read(file, signature.inputs.at(0).shape).graph;
+  if (graph.outputs().size() != 1)
+    throw InputError(origin, "the model has {} outputs, but must have one", graph.outputs().size());
 
   NodeId output = graph.outputs()[0];
   if (signature.task == Task::classification && std::holds_alternative<op::Softmax>(graph.node(output).op)) {

@@ -85,7 +85,7 @@ std::string external_bytes(const onnx::TensorProto& tensor, const fs::path& fold
 
 template <class Number, class Range>
 std::string packed(const Range& numbers) {
-  return Constant::of({}, {}, std::vector<Number>(numbers.begin(), numbers.end())).bytes;
+  return Constant::of(Element::u8, {}, std::vector<Number>(numbers.begin(), numbers.end())).bytes;
 }
 
 /// The bytes of a tensor that is given as a list of numbers.

@@ -11,7 +11,7 @@
 namespace vega::onnx_format {
 namespace {
 
-/// For an image whose height and width the file leaves free. The dataset's take their place later.
+/// For an image whose height and width the file leaves free, when only the weights are wanted.
 constexpr std::int64_t kUsualSide = 224;
 
 const Rules& rules() {
@@ -31,17 +31,15 @@ std::string module_path(const Operator& op) {
   if (!op.name.starts_with('/')) return op.name.empty() ? op.type : op.name;
   // Such as /layer1/layer1.0/conv1/Conv, where a numbered module repeats its parent's name.
   std::string path;
-  std::string previous;
+  std::string repeated;
   for (const std::string part : std::filesystem::path(op.name).parent_path().relative_path()) {
-    path = join_name(path, part.substr(part.starts_with(previous + ".") ? previous.size() + 1 : 0));
-    previous = part;
+    path = join_name(path, part.substr(part.starts_with(repeated) ? repeated.size() : 0));
+    repeated = part + ".";
   }
   return path.empty() ? op.type : path;
 }
 
 }  // namespace
-
-Model lift(const std::filesystem::path& file) { return Lifter(file).run(); }
 
 void Lifter::check_support() const {
   constexpr int kOldestOpset = 7;
@@ -54,7 +52,7 @@ void Lifter::check_support() const {
   require(!document_.inputs.empty(), "the model has no input");
 }
 
-void Lifter::add_input(const Port& port) {
+void Lifter::add_input(const Port& port, const Shape& sample) {
   require(port.element == Element::f32, "the input '{}' must hold real numbers", port.name);
   const std::size_t rank = port.shape.size();
   require((rank == 2 || rank == 4) && port.shape[1] != kFree,
@@ -63,13 +61,14 @@ void Lifter::add_input(const Port& port) {
           port.name);
   Shape shape(port.shape.begin() + 1, port.shape.end());
   std::ranges::replace(shape, kFree, kUsualSide);
+  if (shape.size() == 3 && sample.size() == 3) shape = {shape[0], sample[1], sample[2]};
   flows_[port.name] = {model_.graph.add(unused_name("input:" + port.name), op::Input{DType::f32, shape}),
                        shape};
 }
 
-Model Lifter::run() {
+Model Lifter::run(const Shape& sample) {
   check_support();
-  for (const Port& port : document_.inputs) add_input(port);
+  for (const Port& port : document_.inputs) add_input(port, sample);
   for (const Port& port : document_.outputs) readers_.emplace(port.name, nullptr);
   for (const Operator& op : document_.operators) {
     for (const std::string& input : op.inputs) readers_.emplace(input, &op);

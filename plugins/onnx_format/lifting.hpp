@@ -11,9 +11,6 @@
 
 namespace vega::onnx_format {
 
-/// The errors do not name `file`.
-Model lift(const std::filesystem::path& file);
-
 /// Stands for the batch size in shapes that the model computes.
 constexpr std::int64_t kBatch = std::numeric_limits<std::int64_t>::min();
 
@@ -29,7 +26,8 @@ struct Flow {
 class Lifter {
  public:
   explicit Lifter(const std::filesystem::path& file) : document_(read_document(file, constants_)) {}
-  Model run();
+  /// As `Importer::read`, but its errors do not name the file.
+  Model run(const Shape& sample);
 
   [[nodiscard]] int opset() const { return document_.opset; }
   /// `kFree`, unless the file fixes it.
@@ -64,7 +62,7 @@ class Lifter {
 
  private:
   void check_support() const;
-  void add_input(const Port& port);
+  void add_input(const Port& port, const Shape& sample);
   [[nodiscard]] const Flow& flow_named(const std::string& name) const;
   NodeId settle(const Flow& flow);
   [[nodiscard]] std::string unused_name(const std::string& name) const;

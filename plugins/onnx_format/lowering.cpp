@@ -84,7 +84,7 @@ struct Layer {
 
   std::string operator()(const op::GroupNorm& norm) const {
     const std::string grouped = reshape(inputs[0], {norm.groups, element_count(node.shape) / norm.groups});
-    const std::string normal =
+    std::string normal =
         reshape(to.apply("InstanceNormalization", {grouped, filled(norm.groups, 1), filled(norm.groups, 0)},
                          {{"epsilon", norm.eps}}),
                 node.shape);

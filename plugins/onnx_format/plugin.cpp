@@ -25,9 +25,9 @@ class OnnxExporter final : public Exporter {
 
 class OnnxImporter final : public Importer {
  public:
-  [[nodiscard]] Model read(const std::filesystem::path& file) const override {
+  [[nodiscard]] Model read(const std::filesystem::path& file, const Shape& sample) const override {
     try {
-      return lift(file);
+      return Lifter(file).run(sample);
     } catch (const InputError& error) {
       throw InputError(Origin{file.string()}, "{}", error.what());
     }
@@ -41,7 +41,7 @@ class OnnxWeights final : public WeightsReader {
     return content.starts_with('\x08');
   }
   [[nodiscard]] Weights read(std::string_view /*content*/, const std::filesystem::path& file) const override {
-    return lift(file).weights;
+    return Lifter(file).run({}).weights;
   }
 };
 

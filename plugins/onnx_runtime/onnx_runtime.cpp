@@ -48,6 +48,7 @@ class OnnxSession final : public Session {
   const Plan::Outputs& infer(const Batch& batch) override {
     std::vector<Ort::Value> inputs;
     std::vector<Ort::Value> outputs;
+    inputs.reserve(specs_.size());
     for (std::size_t i = 0; i < specs_.size(); ++i) inputs.push_back(input(batch, i));
     for (std::size_t i = 0; i < results_.size(); ++i) {
       results_[i].resize(batch.size * element_count(output_shape(i)));

@@ -13,8 +13,9 @@ class Importer : public Component {
   static constexpr std::string_view kKind = "importer";
   ~Importer() override;
 
-  /// Whatever is wrong or not supported is an InputError that names it and the file.
-  [[nodiscard]] virtual Model read(const std::filesystem::path& file) const = 0;
+  /// An image input takes the height and width of `sample`, if that is an image too. Whatever is wrong or not
+  /// supported is an InputError that names it and the file.
+  [[nodiscard]] virtual Model read(const std::filesystem::path& file, const Shape& sample) const = 0;
 };
 
 }  // namespace vega

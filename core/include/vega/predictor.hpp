@@ -23,7 +23,7 @@ struct PredictorOptions {
   std::string backend;
   /// With 0, all cores.
   int threads = 0;
-  /// With 0, what suits the model's size.
+  /// The most samples that a thread runs at once. With 0, what suits the model's size.
   std::int64_t batch_size = 0;
   /// Libraries with classes that the bundle needs.
   std::vector<std::filesystem::path> plugins;

@@ -54,12 +54,10 @@ std::int64_t largest_layer(const Graph& graph) {
 std::int64_t choose_batch_size(const Graph& graph, std::int64_t asked) {
   constexpr std::int64_t kValuesInCache = 1 << 18;
   constexpr std::int64_t kMostRows = 2048;
+  constexpr std::int64_t kMostValues = 1 << 26;
+  if (asked < 0) throw InputError(fmt::format("the batch size cannot be {}", asked));
   if (asked == 0) return std::clamp<std::int64_t>(kValuesInCache / largest_layer(graph), 2, kMostRows);
-  const std::int64_t most = Graph::kMaxValues / largest_layer(graph);
-  if (asked < 0 || asked > most)
-    throw InputError(
-        fmt::format("the batch size must be between 1 and {} for this model, got {}", most, asked));
-  return asked;
+  return std::clamp<std::int64_t>(kMostValues / largest_layer(graph), 1, asked);
 }
 
 void softmax(std::span<double> values, double largest) {

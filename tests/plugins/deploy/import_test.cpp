@@ -10,7 +10,9 @@ class Import : public testing::Test {
   void export_model(const Model& model) const {
     factory().create<Exporter>({"Onnx", {}})->write(model, file());
   }
-  [[nodiscard]] Model read() const { return factory().create<Importer>({"Onnx", {}})->read(file()); }
+  [[nodiscard]] Model read(const Shape& sample = {}) const {
+    return factory().create<Importer>({"Onnx", {}})->read(file(), sample);
+  }
   [[nodiscard]] std::filesystem::path file() const { return folder_ / "model.onnx"; }
 
  private:
@@ -27,6 +29,12 @@ TEST_F(Import, ReadsBackWhatWasExported) {
     ++compared;
   }
   EXPECT_GT(compared, 20);
+}
+
+TEST_F(Import, AnImageTakesTheSizeOfTheData) {
+  const std::string network = "{type: ResNet, depth: 20, stages: 3, base_channel: 2}";
+  export_model(with_random_weights(graph_of(network, images({3, 8, 8}))));
+  EXPECT_LT(difference(with_random_weights(graph_of(network, images({3, 13, 5}))), read({3, 13, 5})), 1e-5);
 }
 
 TEST_F(Import, NamesEveryUnsupportedOperator) {
