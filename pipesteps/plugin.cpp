@@ -5,7 +5,6 @@
 VEGA_PLUGIN(registry) {
   vega::steps::register_search_step(registry);
   vega::steps::register_training_steps(registry);
-  vega::steps::register_prune_step(registry);
   vega::steps::register_train_job(registry);
   vega::steps::register_score_jobs(registry);
 }

@@ -103,7 +103,7 @@ def pruned(whole: Network, ratio: float) -> Network:
 
 
 def prune(whole: Network, keep_flops: float) -> Network:
-    """By group magnitude, at the largest ratio that leaves at least `keep_flops`: never less than vega has."""
+    """By group magnitude, at the largest ratio that leaves at least `keep_flops`."""
     budget = keep_flops * whole.multiply_accumulates()
     low, high = 0.0, 1 - keep_flops / 2
     for _ in range(8):

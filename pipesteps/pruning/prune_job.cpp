@@ -85,8 +85,8 @@ class PruneJob final : public Job {
     const double unpruned = time_once(pruner.graph());
     const double limit = *target.max_latency_ms;
     const Timing found = largest_within(
-        limit * (target.latency_command.empty() ? kMargin : 1), pruner.least_share(), target.most_flops(),
-        [&](double share) {
+        limit * (target.latency_command.empty() && unpruned > limit ? kMargin : 1), pruner.least_share(),
+        target.most_flops(), [&](double share) {
           return time_once(cut(pruner.graph(), pruner.map(), pruner.choose({share, target.round_to})));
         });
     if (found.milliseconds > limit) {

@@ -133,12 +133,11 @@ class PruneStep final : public steps::TrainingStep {
     if (!record.is_null() && is_intact(kPrunedFile) && is_intact(kUnprunedFile))
       return student(input, record["model_desc"]);
 
-    Value target = step().section("pipe_step");
-    for (const char* key : {"type", "alias", "ranks", "models_folder", "hps_folder", "load_weights"})
-      target.erase(key);
     JobRequest job = steps::request_about(step(), "Prune", input.id, input.recipe, "worker");
     // Timings vary, so a model that is made again takes the size that was found before.
-    job.input.set("target", target).set("folder", folder.string()).set("scores", record["scores"]);
+    job.input.set("target", target_.to_value())
+        .set("folder", folder.string())
+        .set("scores", record["scores"]);
     record = run.workers.call(job).set("version", kRecordVersion);
     for (const std::string_view file : {kPrunedFile, kUnprunedFile})
       record.set(file, checksum(MappedFile(folder / file).text()));

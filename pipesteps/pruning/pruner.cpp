@@ -66,8 +66,9 @@ void Pruner::try_cuts() {
   const Calibration judged = calibration_.last(count / 2);
   const std::vector<float> reference = outputs_of(model_, judged);
   const auto harm_of = [&](std::size_t group, std::int64_t width) {
-    std::vector<std::int64_t> widths;
-    for (const ChannelGroup& each : map_.groups) widths.push_back(std::ssize(each.units));
+    std::vector<std::int64_t> widths(harms_.size());
+    std::ranges::transform(map_.groups, widths.begin(),
+                           [](const auto& each) { return std::ssize(each.units); });
     widths[group] = width;
     const Model pruned = mended(select(graph(), map_, widths, importance_), fitted, kQuick);
     const double harm =

@@ -35,6 +35,15 @@ struct Target {
         .at_least(2);
   }
 
+  [[nodiscard]] Value to_value() const {
+    Target copy = *this;
+    Schema schema;
+    copy.describe(schema);
+    Value section;
+    for (const FieldInfo& field : schema.fields()) section.set(field.name, field.default_value);
+    return section;
+  }
+
   [[nodiscard]] double most_flops() const { return keep_flops.value_or(max_latency_ms ? 1 : 0.5); }
 };
 
