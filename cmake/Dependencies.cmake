@@ -8,6 +8,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 find_package(Threads REQUIRED)
+# Before Torch, whose wheel otherwise defines a stand-in for it that ONNX cannot use.
+find_package(Protobuf CONFIG QUIET)
 find_package(Torch 2.11 CONFIG REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -11,6 +11,8 @@ function(vega_add_plugin name)
       find_package(Torch CONFIG REQUIRED)
     endif()
     target_link_libraries(${name} PRIVATE torch)
+    # Another library's prefix may hold a second LibTorch.
+    target_include_directories(${name} SYSTEM BEFORE PRIVATE ${TORCH_INCLUDE_DIRS})
     target_compile_definitions(${name} PRIVATE VEGA_PLUGIN_TORCH_VERSION="${Torch_VERSION}")
   endif()
   add_custom_command(TARGET ${name} POST_BUILD COMMAND vega::manifest $<TARGET_FILE:${name}> VERBATIM)

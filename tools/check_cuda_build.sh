@@ -4,7 +4,7 @@
 # disk and no GPU.
 #
 # usage: tools/check_cuda_build.sh FOLDER [PYTORCH VERSION]
-# The wheel and the build stay in FOLDER; the program is FOLDER/build/bin/vega.
+# The wheel stays in FOLDER; the program is build-cuda/bin/vega.
 set -euo pipefail
 
 [[ $# -eq 1 || $# -eq 2 ]] || { echo "usage: $0 FOLDER [PYTORCH VERSION]" >&2 && exit 2; }
@@ -13,7 +13,7 @@ folder=$(realpath -m "$1")
 version=${2:-2.13.0}
 wheel=$folder/torch-$version
 torch=$wheel/torch
-build=$folder/build
+build=$root/build-cuda
 nvcc=$(type -P nvcc) || { echo "$0: nvcc is not on the PATH" >&2 && exit 2; }
 
 # This also installs the compiler and the other libraries.
@@ -22,11 +22,11 @@ tools=$(realpath "$root/.envs/build")
 compiler=$tools/bin/$(uname -m)-conda-linux-gnu-g++
 [[ -d $torch ]] || python3 -m pip install --quiet --no-compile --target "$wheel" "torch==$version"
 
-# The environment holds a LibTorch for the CPU, so the wheel's headers and libraries must come first.
-export PATH=$tools/bin:$PATH CCACHE_BASEDIR=$root
+# The environment holds a LibTorch for the CPU, so the wheel's libraries must come first.
+export PATH=$tools/bin:$PATH CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK='%compiler% -dumpfullversion'
 cmake -S "$root" -B "$build" -G Ninja -DCMAKE_PREFIX_PATH="$torch;$tools" \
   -DCMAKE_BUILD_RPATH="$torch/lib;$tools/lib" -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link,'$tools/lib'" \
-  -DCMAKE_CXX_FLAGS="-isystem '$torch/include'" -DCMAKE_CXX_COMPILER="$compiler" \
+  -DCMAKE_CXX_COMPILER="$compiler" \
   -DCMAKE_CXX_COMPILER_LAUNCHER="$tools/bin/ccache" -DCMAKE_CUDA_COMPILER="$nvcc" \
   -DCMAKE_CUDA_HOST_COMPILER="$compiler" -DTORCH_CUDA_ARCH_LIST=8.0
 ninja -C "$build" -j "$(nproc)" vega_product torch_engine_test training_test
