@@ -1,4 +1,4 @@
-"""Test accuracy after at most 3 minutes on 1,000 image files: vega init with and without weights, and timm."""
+"""Test accuracy after 3 minutes on 1,000 image files: vega init with and without weights, and timm."""
 
 import argparse
 import gzip

@@ -1,4 +1,4 @@
-"""Seconds for an epoch of JPEG loading and augmentation, beside torchvision's ImageFolder on the same cores."""
+"""Seconds for an epoch of JPEG loading and augmentation, beside torchvision's ImageFolder."""
 
 import argparse
 import json
@@ -96,9 +96,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=2000)
     count = parser.parse_args().images
-    print(
-        f"{count} images, {CORES} cores\n\n| Transforms | Loader | First epoch | Later epoch |\n|---|---|---|---|"
-    )
+    print(f"{count} images, {CORES} cores\n")
+    print("| Transforms | Loader | First epoch | Later epoch |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_photos(folder, count)

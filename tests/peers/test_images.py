@@ -1,4 +1,4 @@
-"""Image files in the forms that cameras and editors write, against what Pillow and torchvision make of them."""
+"""Image files as cameras and editors write them, against what Pillow and torchvision make of them."""
 
 import subprocess
 
