@@ -169,9 +169,11 @@ Widths share_budget(const Graph& graph, const ChannelMap& map, const Harms& harm
     return std::ranges::find_if(plans, [&](const auto& plan) { return !(plan.first > most); })->second;
 
   // Wide vectors hold two steps. Operations on the padding take time too, so they count as harm at the price
-  // that was paid for saving others.
-  const Harms padded =
-      with_padding(graph, map, harms, 2 * std::int64_t{options.round_to}, harm / static_cast<double>(saved));
+  // that was paid for saving others. In a deep cut that would remove so many blocks that their harms no
+  // longer just add up, so the price fades between a half and a quarter.
+  const double weight = std::clamp((4 * options.keep_flops) - 1, 0.0, 1.0);
+  const Harms padded = with_padding(graph, map, harms, 2 * std::int64_t{options.round_to},
+                                    weight * harm / static_cast<double>(saved));
   Sharer sharer(graph, map, padded, budget, options.round_to);
   return sharer.solve() ? sharer.widths() : widths;
 }
