@@ -54,6 +54,7 @@ class StepData {
         .set("curves", curves())
         .set("turns", turns())
         .set("importance", importances());
+    data.set("improvements", improvements());
     data.set("layers", activity_.measured["layers"]).set("diagnosis", activity_.diagnosis);
     return data;
   }
@@ -115,6 +116,23 @@ class StepData {
     for (std::size_t i = 0; i < count; ++i)
       curves.push_back(curve(*ranked_[i * ranked_.size() / count].second));
     return curves;
+  }
+
+  /// The time, score and trial of each epoch that did better than all before it.
+  [[nodiscard]] Value improvements() const {
+    Value::List improvements;
+    std::vector<double> best;
+    for (const TrialChange& change : step_.history) {
+      const TrialRecord& trial = step_.trials.at(change.trial);
+      if (change.kind != TrialChange::Kind::epoch || !trial.has_result()) continue;
+      const std::vector<double> rewards = step_.rewards(trial, trial.epochs.at(change.number));
+      if (rewards <= best) continue;
+      best = rewards;
+      improvements.emplace_back(Value::List{stopwatch_(activity_.epoch_times.at(trial.id).at(change.number)),
+                                            step_.objectives.front().maximize ? best.front() : -best.front(),
+                                            trial.id});
+    }
+    return improvements;
   }
 
   [[nodiscard]] Value turns() const {

@@ -1,5 +1,6 @@
 """report.html in headless Chromium, which fails a test on any console message or network request."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -136,11 +137,15 @@ def test_values_match_scikit_learn_in_the_users_units(tmp_path, browser):
 
 
 def test_a_failed_run_shows_its_error_and_parameters_as_text(tmp_path, browser):
-    space = {"hyperparameters": [{"key": "<b>key</b>", "type": "CATEGORY", "range": MARKUP}]}
-    task = run(tmp_path, {MARKUP[2]: search_step(search_space=space, trainer=troubled("throw"))}, status=1)
+    throw = {"type": "Trouble", "action": "throw"}
+    marked = [[throw, {**throw, "epoch": 99, "once": text}] for text in MARKUP]
+    space = {"hyperparameters": [{"key": "trainer.callbacks", "type": "CATEGORY", "range": marked}]}
+    task = run(tmp_path, {MARKUP[2]: search_step(search_space=space)}, status=1)
     browser.open(task / "output/report.html")
     assert "every trial failed" in texts(browser, "document", ".error")[0]
-    assert {row[-2] for row in rows(browser, "Trials")} == set(MARKUP)
+    assert sorted(json.loads(row[-2])[1]["once"][-6:] for row in rows(browser, "Trials")) == sorted(
+        text[-6:] for text in MARKUP
+    )
     assert browser.evaluate("document.querySelectorAll('img, b').length") == 0
 
 

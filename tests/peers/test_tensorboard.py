@@ -23,6 +23,9 @@ def check_curves(task):
         found = read(task / "tensorboard/search" / trial).Scalars("val/accuracy")
         assert [(point.step, point.wall_time) for point in found] == [(e["epoch"], e["time"]) for e in own]
         assert [point.value for point in found] == pytest.approx([e["metrics"]["accuracy"] for e in own])
+        assert [point.step for point in read(task / "tensorboard/search" / trial).Scalars("train/loss")] == [
+            e["epoch"] for e in own
+        ]
 
 
 def contents(task):

@@ -78,16 +78,17 @@ std::string status_of(const StepState& step, const TaskView& task) {
 }
 
 /// Sets `progress` and `seconds_left`, by the step's plan or the run's time limit, whichever ends it first.
-void estimate(Value& step, const RunRecord& run, double settled_trials) {
+void estimate(Value& step, const StepActivity& activity, const RunRecord& run, double settled_trials) {
   const double seconds = step["seconds"].as_double();
-  double share = 0;
-  if (const Value& planned = step["planned_epochs"]; planned.is_number() && planned.as_int() > 0) {
-    share = step["epochs"].as_double() / planned.as_double();
-  } else if (const Value& trials = step["planned_trials"]; trials.is_number() && trials.as_int() > 0) {
-    share = settled_trials / trials.as_double();
-  }
+  const bool by_epochs = step["planned_epochs"].is_number();
+  const Value planned = step[by_epochs ? "planned_epochs" : "planned_trials"];
+  const double done = by_epochs ? step["epochs"].as_double() : settled_trials;
   std::optional<double> left;
-  if (share > 0) left = seconds * std::max(0.0, (1 / share) - 1);
+  if (planned.is_number() && done > 0) {
+    // The time counts down between results, but never past the next one.
+    const double each = activity.seconds / done;
+    left = std::max(0.0, (each * (planned.as_double() - done)) - std::min(each, seconds - activity.seconds));
+  }
   if (const Value& limit = run.start["time_limit"]; limit.is_number()) {
     const double remaining = std::max(0.0, run.start["time"].as_double() + limit.as_double() - now());
     left = std::min(left.value_or(remaining), remaining);
@@ -101,9 +102,11 @@ Value summarize_step(const Value& planned, const TaskView& task) {
   const StepActivity& activity = task.activity(planned["name"].as_string());
   const bool running = task.live && activity.last_time > 0;
   std::int64_t epochs = 0;
+  std::int64_t granted = 0;
   std::map<std::string, int> counts;
   for (const auto& [id, trial] : state.trials) {
     epochs += trial.epoch - trial.inherited;
+    granted += trial.granted;
     ++counts[trial.status == TrialStatus::running && !running ? "interrupted" : trial.status_name()];
   }
   Value step =
@@ -116,7 +119,7 @@ Value summarize_step(const Value& planned, const TaskView& task) {
                  {"planned_trials", planned["trials"]},
                  {"trials_by_status", Value::Map(counts.begin(), counts.end())},
                  {"epochs", epochs},
-                 {"planned_epochs", planned["epochs"]},
+                 {"planned_epochs", state.searches || granted == 0 ? planned["epochs"] : Value(granted)},
                  {"best", best_model(state, activity)}};
   if (!state.error.empty()) step.set("error", state.error);
   if (!running) return step;
@@ -126,7 +129,8 @@ Value summarize_step(const Value& planned, const TaskView& task) {
     held.emplace_back(Value::Map{{"trial", id}, {"epoch", trial.epoch}, {"until", trial.granted}});
   }
   step.set("running", std::move(held));
-  estimate(step, task.runs.back(), std::ssize(state.trials) - counts["running"] - counts["rejected"]);
+  estimate(step, activity, task.runs.back(),
+           std::ssize(state.trials) - counts["running"] - counts["rejected"]);
   return step;
 }
 
@@ -154,7 +158,7 @@ std::string last_line(const fs::path& file) {
   return last;
 }
 
-Value locate(Value headline, const fs::path& root) {
+Value locate(const Value& headline, const fs::path& root) {
   return merge(Value::Map{{"task", root.filename().string()}, {"folder", root.string()}}, headline);
 }
 

@@ -18,7 +18,10 @@ std::string abbreviate(const Value& number, std::string_view unit = {}) {
   double value = number.as_double();
   std::size_t power = 0;
   constexpr std::string_view kPrefixes[] = {"", "k", "M", "G", "T"};
-  for (; value >= 999.5 && power + 1 < std::size(kPrefixes); value /= 1000) ++power;
+  while (value >= 999.5 && power + 1 < std::size(kPrefixes)) {
+    value /= 1000;
+    ++power;
+  }
   return fmt::format("{:.3g}{}{}{}", value, unit.empty() ? "" : " ", kPrefixes[power], unit);
 }
 
@@ -114,6 +117,7 @@ std::string describe_steps(const Value& summary) {
 
 std::string describe_progress(const Value& step) {
   const Value& planned = step["planned_epochs"];
+  if (planned == Value(0)) return "no epochs to train";
   Row parts = {
       fmt::format("{}{} epochs", step["epochs"], planned.is_null() ? "" : fmt::format("/{}", planned))};
   const bool searches = step["searches"].as_bool();

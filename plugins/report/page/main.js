@@ -13,7 +13,9 @@ function change(step, key, tag, suffix = "") {
   const value = step.against_baseline?.[key];
   if (value == null) return null;
   const isCost = COSTS.some((cost) => cost.key === key);
-  const merit = isCost ? 1 - Number(value.toFixed(2)) : step.best.maximize === false ? -value : value;
+  const noise = key === "latency_ms" ? 0.1 : 0.005;
+  const saving = Math.abs(1 - value) < noise ? 0 : 1 - value;
+  const merit = isCost ? saving : step.best.maximize === false ? -value : value;
   const text = isCost ? `${value.toFixed(2)}×` : (value < 0 ? "−" : "+") + score(Math.abs(value));
   return element(tag, { class: merit > 0 ? "good" : merit < 0 ? "bad" : "" }, text + suffix);
 }

@@ -131,8 +131,8 @@ function trivialBaseline(diagnosis) {
     { title: "this model", style: "number", show: (row) => element("strong", {}, score(row.model)) },
     { title: "trivial baseline", style: "number", show: (row) => score(row.baseline) },
   ];
-  const answer = diagnosis.confusion ? `the commonest class, ${className(diagnosis, diagnosis.commonest)}` : "the mean";
-  const explanation = `The baseline always gives the training data's answer: ${answer}.`;
+  const answer = diagnosis.confusion ? `commonest class, ${className(diagnosis, diagnosis.commonest)}` : "mean";
+  const explanation = `The baseline always answers with the training data's ${answer}.`;
   return card("Against a trivial baseline", explanation, table(columns, diagnosis.scores), true);
 }
 

@@ -20,7 +20,7 @@ function recordHolders(trials, merit) {
 function bestOverTime(step) {
   const trials = scoredTrials(step).sort((a, b) => a.time - b.time);
   const point = (trial) => [trial.time, trial.scores[0], trialLabel(step, trial)];
-  const best = recordHolders(trials, (trial) => gain(step, trial)).map(point);
+  const best = step.improvements.map(([time, value, id]) => [time, value, `trial ${id}: ${score(value)}`]);
   const line = { shape: "hv", color: color("accent"), width: 2.5 };
   const traces = [
     dots(thinned(trials, MOST_POINTS).map(point), { name: "trials", marker: { color: color("muted"), size: 6 } }),
@@ -28,7 +28,7 @@ function bestOverTime(step) {
   ];
   const yaxis = axis(step.objectives[0].name, step.objectives[0].maximize ? {} : scaleFor(trials.map((t) => t.scores[0])));
   const thinning = trials.length > MOST_POINTS ? ` ${MOST_POINTS} of them are drawn.` : "";
-  return card("Best score over time", `Each trial at its best epoch.${thinning}`, chart(traces, { xaxis: axis("seconds"), yaxis }));
+  return card("Best score over time", `A dot is a trial at its best epoch.${thinning}`, chart(traces, { xaxis: axis("seconds"), yaxis }));
 }
 
 const curvePoints = (curve, points) =>
@@ -104,7 +104,7 @@ function parallelCoordinates(step) {
   const annotations = axes.flatMap(({ place, ticks }, x) =>
     [...new Set(ticks)].map((tick) => ({ x, y: place(tick), text: clipped(setting(tick), 16), xanchor: "left", xshift: 2, ...label })),
   );
-  const xaxis = namedAxis("", names, { showgrid: true, gridcolor: color("faint"), range: [-0.15, names.length - 0.7] });
+  const xaxis = namedAxis("", names, { showgrid: true, gridcolor: color("faint"), ticklabeloverflow: "allow", range: [-0.3, names.length - 0.7] });
   const explanation = `A line for each of ${counted(trials.length, "trial")}; the weightiest parameters are on the right.`;
   return card("Parallel coordinates", explanation, chart(traces, { xaxis, yaxis: { visible: false }, annotations }, 320), true);
 }

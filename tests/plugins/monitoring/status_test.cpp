@@ -42,8 +42,8 @@ TEST_F(Status, ShowsALiveRunAndStopsIt) {
   EXPECT_EQ(live["pid"], Value(run.id()));
   const Value& step = live["steps"].as_list().at(0);
   EXPECT_EQ(step["running"], yaml("[{trial: 0, epoch: 2, until: 4}]"));
-  EXPECT_NEAR(step["progress"].as_double(), 0.5, 1e-9);
-  EXPECT_THAT(place.vega({"status"}).out, ContainsRegex("t +running .* train 50%"));
+  EXPECT_THAT(step["progress"].as_double(), testing::AllOf(testing::Ge(0.5), testing::Lt(1)));
+  EXPECT_THAT(place.vega({"status"}).out, ContainsRegex("t +running .* train [5-9][0-9]%"));
   EXPECT_THAT(place.vega({"status", "t"}).out, HasSubstr("running: trial 0 (epoch 3/4)"));
   EXPECT_EQ(read_file(place.task() / "journal.jsonl"), journal);
 
