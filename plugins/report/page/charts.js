@@ -16,7 +16,15 @@ function axis(title, more = {}) {
 
 /** Names at the positions 0, 1 and so on. Plotly's own categories would merge equal names and parse dates. */
 const namedAxis = (title, names, more = {}) =>
-  axis(title, { tickvals: names.map((_, i) => i), ticktext: names.map((name) => clipped(name)), showgrid: false, ...more });
+  axis(title, {
+    tickvals: names.map((_, i) => i),
+    ticktext: names.map((name) => clipped(name)),
+    ticklabeloverflow: "allow",
+    ticklabelstandoff: 5,
+    autotickangles: [0, -40, -90],
+    showgrid: false,
+    ...more,
+  });
 
 /** Logarithmic for positive values that span orders of magnitude. */
 function scaleFor(values) {
@@ -67,7 +75,7 @@ function ranking(names, values, title, tickformat) {
     width: 0.6,
     marker: { color: color("accent") },
   };
-  const yaxis = namedAxis("", bars.map(([name]) => name), { range: [Math.max(bars.length, 4) - 0.5, -0.5], ticklabelstandoff: 6 });
+  const yaxis = namedAxis("", bars.map(([name]) => name), { range: [Math.max(bars.length, 4) - 0.5, -0.5] });
   const xaxis = axis(title, { tickformat, rangemode: "tozero" });
   return chart([trace], { xaxis, yaxis }, Math.max(290, 70 + 22 * bars.length));
 }

@@ -104,7 +104,7 @@ function parallelCoordinates(step) {
   const annotations = axes.flatMap(({ place, ticks }, x) =>
     [...new Set(ticks)].map((tick) => ({ x, y: place(tick), text: clipped(setting(tick), 16), xanchor: "left", xshift: 2, ...label })),
   );
-  const xaxis = namedAxis("", names, { showgrid: true, gridcolor: color("faint"), ticklabeloverflow: "allow", range: [-0.3, names.length - 0.7] });
+  const xaxis = namedAxis("", names, { showgrid: true, gridcolor: color("faint"), range: [-0.3, names.length - 0.7] });
   const explanation = `A line for each of ${counted(trials.length, "trial")}; the weightiest parameters are on the right.`;
   return card("Parallel coordinates", explanation, chart(traces, { xaxis, yaxis: { visible: false }, annotations }, 320), true);
 }

@@ -70,7 +70,7 @@ function timeline() {
   });
   if (!traces.length) return null;
   const names = lanes.map(({ host, position }) => `${host || "worker"} ${position + 1}`);
-  const layout = { barmode: "overlay", showlegend: true, xaxis: axis("seconds", { range: [0, end] }), yaxis: namedAxis("", names, { autorange: "reversed", ticklabelstandoff: 6 }) };
+  const layout = { barmode: "overlay", showlegend: true, xaxis: axis("seconds", { range: [0, end] }), yaxis: namedAxis("", names, { autorange: "reversed" }) };
   const explanation = "A bar is one turn of training; the ranks of a turn share it. Time between runs is left out.";
   return card("Workers", explanation, chart(traces, layout, 110 + Math.min(500, 30 * lanes.length)), true);
 }
