@@ -6,7 +6,6 @@ included. Without fine-tuning, Torch-Pruning's model has its batch norm statisti
 
 import argparse
 import gzip
-import json
 import statistics
 import time
 from pathlib import Path
@@ -109,9 +108,8 @@ def row(experiments: list[Experiment], keep: float, epochs: int) -> list[str]:
         ]
         lost = [baseline.accuracy - side.accuracy for side in sides]
         speed = [*speedups(experiment.whole, sides, 1), *speedups(experiment.whole, sides, 32)]
-        record = json.loads((sides[0].task / "workers/step/0/pruned.json").read_text())
-        figures.append([baseline.accuracy, *kept, *lost, *speed, record["seconds"]])
-    cells = "{:.1f}%|{:.0f}% / {:.0f}%|{:.2f} / {:.2f}|{:.2f} / {:.2f}|{:.2f} / {:.2f}|{:.1f}"
+        figures.append([baseline.accuracy, *kept, *lost, *speed])
+    cells = "{:.1f}%|{:.0f}% / {:.0f}%|{:.2f} / {:.2f}|{:.2f} / {:.2f}|{:.2f} / {:.2f}"
     accuracy, kept_text, *rest = cells.format(*np.mean(figures, axis=0)).split("|")
     return [f"{experiments[0].workload.name}, {accuracy}", kept_text, str(epochs), *rest]
 
@@ -130,10 +128,8 @@ def main() -> None:
     torch.set_num_threads(1)
 
     print("Pairs are vega / Torch-Pruning.\n")
-    print(
-        "| Model | Operations kept | Epochs | Points lost | Speed-up, batch 1 | Batch 32 | Seconds to prune |"
-    )
-    print("|---|---|---|---|---|---|---|")
+    print("| Model | Operations kept | Epochs | Points lost | Speed-up, batch 1 | Batch 32 |")
+    print("|---|---|---|---|---|---|")
     for key in arguments.models or WORKLOADS:
         experiments = [Experiment(key, seed, arguments) for seed in range(WORKLOADS[key].seeds)]
         for keep, epochs in WORKLOADS[key].cases:
