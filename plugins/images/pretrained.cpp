@@ -40,7 +40,7 @@ Preprocessing preprocessing_in(const fs::path& config) {
   take("mean", found.mean);
   take("std", found.deviation);
   if (!input_size.empty()) found.side = input_size.back();
-  if (found.side < 1 || !(found.crop > 0.1 && found.crop < 10) ||
+  if (found.side < 1 || !std::isfinite(found.crop) || found.crop < 0.1 || found.crop > 10 ||
       (found.interpolation != "bicubic" && found.interpolation != "bilinear"))
     throw InputError(given.origin(),
                      "expected an input size, a crop_pct near 1, and bilinear or bicubic interpolation");
