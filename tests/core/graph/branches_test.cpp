@@ -54,8 +54,8 @@ Harms harms_of(const ChannelMap& map, const std::vector<double>& weights) {
   for (const ChannelGroup& group : map.groups) {
     const double weight = weights.at(harms.size());
     std::vector<double>& curve = harms.emplace_back(1, HUGE_VAL);
-    for (double width = 1; width <= std::ssize(group.units); ++width)
-      curve.push_back(weight * std::pow(1 - (width / std::ssize(group.units)), 2));
+    for (int width = 1; width <= std::ssize(group.units); ++width)
+      curve.push_back(weight * std::pow(1 - (width / static_cast<double>(group.units.size())), 2));
   }
   return harms;
 }
