@@ -21,7 +21,8 @@ columns = {{f"real{{i}}": (rng.normal(size=count) * 10 ** (i % 4)).round(4) for 
 for i in range(5):
     columns[f"real{{i}}"][rng.random(count) < 0.05] = np.nan
 columns |= {{f"count{{i}}": rng.poisson(3 ** i, count) for i in range(9)}}
-columns |= {{f"kind{{i}}": np.char.add("v", (rng.zipf(1.3, count) % 2 ** (i + 2)).astype(str)) for i in range(10)}}
+for i in range(10):
+    columns[f"kind{{i}}"] = np.char.add("v", (rng.zipf(1.3, count) % 2 ** (i + 2)).astype(str))
 pd.DataFrame(columns | {{"target": rng.integers(0, 2, count)}}).to_csv(sys.stdout, index=False)
 """
 

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 tools=$(realpath .envs/build)
 work=build/fuzz_tables
-mkdir -p "$work/corpus"
+mkdir -p "$work"
 
 objects=()
 for source in tests/plugins/table/read_any.cpp \
@@ -15,6 +15,11 @@ for source in tests/plugins/table/read_any.cpp \
     -fno-sanitize-recover=all -DFMT_SHARED -I. -Icore/include -isystem "$tools/include" -c "$source" -o "${objects[-1]}"
 done
 "$tools"/bin/clang++-[0-9]* -fsanitize=fuzzer,address,undefined "${objects[@]}" -o "$work/tables" \
-  -Lbuild/lib -L"$tools/lib" -Wl,-rpath,"$PWD/build/lib:$tools/lib" -lvega_core -lfmt -larrow -lparquet -ltbb
-exec "$work/tables" "$work/corpus" tests/plugins/table/samples -max_total_time="${1:-120}" -timeout=10 \
-  -max_len=1024 -artifact_prefix="$work/"
+  -Lbuild/lib -L"$tools/lib" -Wl,-rpath,"$PWD/build/lib:$tools/lib",-rpath-link,"$tools/lib" \
+  -lvega_core -lfmt -larrow -lparquet -ltbb
+# Single cells first, then whole files.
+for length in 40 1024; do
+  mkdir -p "$work/corpus_$length"
+  "$work/tables" "$work/corpus_$length" tests/plugins/table/samples -max_total_time="$((${1:-120} / 2))" -timeout=10 \
+    -max_len=$length -artifact_prefix="$work/"
+done

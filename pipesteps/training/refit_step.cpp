@@ -13,10 +13,10 @@ class RefitStep final : public TrainingStep {
     void describe(Schema& /*s*/) {}
   };
 
-  RefitStep(const Params& /*params*/, const StepContext& step) : TrainingStep({}, checked(step)) {}
+  RefitStep(const Params& /*params*/, const StepContext& step) : TrainingStep(checked_params(step), step) {}
 
  private:
-  static const StepContext& checked(const StepContext& step) {
+  static TrainingStep::Params checked_params(const StepContext& step) {
     for (const char* section : {"dataset", "model", "trainer"}) {
       if (step.section(section).is_null()) continue;
       throw InputError(step.section(section).origin(),
@@ -25,7 +25,7 @@ class RefitStep final : public TrainingStep {
     if (step.earlier.empty() || step.config[step.earlier.back().step]["search_space"].is_null()) {
       throw ParameterError("", "the step before it must be a search");
     }
-    return step;
+    return {};
   }
 
   [[nodiscard]] const std::string& search() const { return step().earlier.back().step; }

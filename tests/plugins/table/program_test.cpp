@@ -103,6 +103,14 @@ TEST(TableProgram, InitProposesARegressionThatIsScoredInTheTargetsUnits) {
   EXPECT_GT(found["test_r2"].as_double(), 0.95);
   // The noise in `spend` is 40.
   EXPECT_THAT(found["test_rmse"].as_double(), testing::AllOf(testing::Gt(35), testing::Lt(170)));
+
+  ASSERT_TRUE(
+      succeeded(place.vega({"predict", place.task(), "test.csv", "--keep", "spend", "-o", "out.csv"})));
+  double squares = 0;
+  for (const CsvRow& row : read_csv(place / "out.csv")) {
+    squares += std::pow(std::stod(row.at("prediction")) - std::stod(row.at("spend")), 2);
+  }
+  EXPECT_NEAR(std::sqrt(squares / 100), found["test_rmse"].as_double(), 0.01);
 }
 
 TEST(TableProgram, InitRanksByAucIfAClassIsRare) {

@@ -10,6 +10,18 @@
 namespace vega::table {
 namespace {
 
+void read_cell(std::string_view text) {
+  text = trim(text);
+  for (const char mark : {'.', ','}) {
+    const std::optional<double> plain = plain_number(text, mark);
+    const std::optional<double> spelled = spelled_number(without_unit(text, unit_of(text)), {mark, true});
+    if (plain && plain != spelled) throw std::logic_error("the two ways to read a number disagree");
+  }
+  for (const DateOrder order : {DateOrder::day_first, DateOrder::month_first}) {
+    if (std::abs(date(text, order).value_or(0)) > 3e6) throw std::logic_error("a date is out of range");
+  }
+}
+
 void encode_all(const TableParams& params) {
   const PreparedTable table = prepare(params, 0);
   const Encoding encoding(parse_json(to_json(table.outline.encoding.to_value())));
@@ -31,6 +43,12 @@ void encode_all(const TableParams& params) {
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer looks for this name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  // A short input is one cell, which is read thousands of times as fast as a file.
+  constexpr std::size_t kLongestCell = 40;
+  if (size <= kLongestCell) {
+    vega::table::read_cell({reinterpret_cast<const char*>(data), size});
+    return 0;
+  }
   static const int file = ::memfd_create("table", 0);
   if (::ftruncate(file, 0) != 0 || ::pwrite(file, data, size, 0) < 0)
     throw std::runtime_error("cannot write");
