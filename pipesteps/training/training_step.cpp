@@ -96,16 +96,16 @@ StepPlan TrainingStep::plan() const {
 
 void TrainingStep::grant(StepRun& run, const Input& input, const Recipe& recipe) const {
   const Setup setup(step_.factory, recipe);
-  const auto [epochs, horizon] = length(run, input, setup.trainer().traits().epochs);
+  const int epochs = setup.trainer().traits().epochs;
   const auto begun = run.state().trials.find(input.id);
   if (begun == run.state().trials.end()) {
     run.journal.append(run.event("trial", {{"trial", input.id},
                                            {"sample", recipe.hyperparameters},
                                            {"epochs", epochs},
-                                           {"horizon", horizon},
+                                           {"horizon", epochs},
                                            {"costs", to_value(setup.costs())}}));
   } else if (begun->second.epoch < epochs || begun->second.epochs.empty()) {
-    run.journal.append(run.event("promote", {{"trial", input.id}, {"epochs", epochs}, {"horizon", horizon}}));
+    run.journal.append(run.event("promote", {{"trial", input.id}, {"epochs", epochs}, {"horizon", epochs}}));
   }
   const Value& chosen = recipe.hyperparameters;
   log::info("{}: model {} from {}, with {} weights{}", step_.name, input.id, input.source,

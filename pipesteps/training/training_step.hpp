@@ -27,14 +27,6 @@ class TrainingStep : public PipeStep {
   [[nodiscard]] virtual Recipe transform(const Input& input) const { return input.recipe; }
   /// The same when the step runs, where it may use the workers and write files. A resume calls it again.
   virtual Recipe prepare(StepRun& /*run*/, const Input& input) const { return transform(input); }
-  struct Length {
-    int epochs;
-    /// The epochs over which schedules run.
-    int horizon;
-  };
-  [[nodiscard]] virtual Length length(const StepRun& /*run*/, const Input& /*input*/, int configured) const {
-    return {configured, configured};
-  }
   /// Called for each trial before it trains, also when the step is resumed.
   virtual void before_training(Turns& /*turns*/, const Input& /*input*/) const {}
 
@@ -54,6 +46,5 @@ class TrainingStep : public PipeStep {
 
 void register_training_steps(Registry& registry);
 void register_refit_step(Registry& registry);
-void register_prune_step(Registry& registry);
 
 }  // namespace vega::steps

@@ -1,6 +1,7 @@
 #include "plugins/script_runner/gpu_lease.hpp"
 
 #include <sys/file.h>
+#include <sys/utsname.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -33,8 +34,11 @@ std::vector<std::string> visible_devices() {
 
 GpuLease::GpuLease(const fs::path& step_folder) {
   const std::vector<std::string> devices = visible_devices();
+  // Other machines share the folder, and have GPUs of their own.
+  utsname machine{};
+  ::uname(&machine);
   for (std::size_t slot = 0; !devices.empty() && !device_; ++slot) {
-    const fs::path file = step_folder / ("gpu-slot-" + std::to_string(slot));
+    const fs::path file = step_folder / ("gpu-" + std::string(machine.nodename) + "-" + std::to_string(slot));
     lock_.reset(std::fopen(file.c_str(), "we"));
     if (lock_ && ::flock(::fileno(lock_.get()), LOCK_EX | LOCK_NB) == 0) {
       device_ = devices[slot % devices.size()];
