@@ -1,7 +1,7 @@
 // The event files follow from the journal alone, so a resumed run can complete whatever a killed one left.
 
 #include <fstream>
-#include <set>
+#include <unordered_set>
 
 #include "plugins/tensorboard/records.hpp"
 #include "vega/files.hpp"
@@ -22,13 +22,13 @@ class EventFile {
       : path_(folder / fmt::format("events.out.tfevents.{:.3f}.vega", time)),
         unwritten_(version_record(time)) {}
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path path() const { return path_; }
   void add(const std::string& record) { unwritten_ += record; }
 
   /// Only ever appends to a sound file, since a running TensorBoard reads on from where it was.
   void flush() {
     if (unwritten_.empty()) return;
-    if (!std::exchange(opened_, true) && !fs::create_directories(path_.parent_path()) && fs::exists(path_)) {
+    if (!std::exchange(opened_, true) && !fs::create_directories(path().parent_path()) && fs::exists(path_)) {
       const std::string present = read_file(path_);
       if (unwritten_.starts_with(present)) {
         unwritten_.erase(0, present.size());
@@ -38,11 +38,12 @@ class EventFile {
     }
     std::ofstream out(path_, std::ios::binary | std::ios::app);
     if (!(out << std::exchange(unwritten_, {}) << std::flush))
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path_.string());
+      throw std::system_error(errno, std::generic_category(), "cannot write " + path_);
   }
 
  private:
-  fs::path path_;
+  /// A `path` would take ten times the memory, for each trial.
+  std::string path_;
   std::string unwritten_;
   bool opened_ = false;
 };
@@ -144,7 +145,7 @@ class StepFiles {
 
   /// Removes the event files of a step's replaced results, and nothing that a user has put there.
   void sweep() const {
-    std::set<fs::path> current;
+    std::unordered_set<std::string> current;
     if (search_) current.insert(search_->path());
     for (const auto& [trial, file] : trials_) current.insert(file.path());
     std::vector<fs::path> stale;

@@ -40,6 +40,7 @@ Monitor::Monitor(const ClassFactory& factory, const TaskFolder& task)
 void Monitor::begin(Journal& journal, const std::vector<PlannedStep>& steps, const Settings& settings) {
   view_.live = true;
   read_journal(task_.journal(), [this](const Value& event) { see(event); });
+  view_.borrow_state(journal.state());
   Value::List plan;
   for (const auto& [name, type, planned] : steps) {
     plan.emplace_back(Value::Map{{"name", name},
@@ -55,6 +56,7 @@ void Monitor::begin(Journal& journal, const std::vector<PlannedStep>& steps, con
                             {"time_limit", or_null(settings.time_limit)},
                             {"plan", std::move(plan)}});
   progress_.emplace();
+  next_flush_ = seconds_after(Clock::now(), kFlushInterval);
 }
 
 void Monitor::see(const Value& event) {

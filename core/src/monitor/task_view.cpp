@@ -103,7 +103,7 @@ TaskView TaskView::load(const fs::path& root) {
 }
 
 void TaskView::apply(const Value& event) {
-  state.apply(event);
+  if (borrowed_state == nullptr) own_state.apply(event);
   const std::string& kind = event["event"].as_string();
   const double time = event["time"].as_double();
   if (event.contains("step")) {
@@ -138,7 +138,9 @@ fs::path TaskView::output() const {
   return root / (named.is_null() ? Settings::TaskPaths().output : named.as_string());
 }
 
-const StepState& TaskView::step(const std::string& name) const { return found_or_empty(state.steps, name); }
+const StepState& TaskView::step(const std::string& name) const {
+  return found_or_empty((borrowed_state != nullptr ? *borrowed_state : own_state).steps, name);
+}
 
 const StepActivity& TaskView::activity(const std::string& name) const {
   return found_or_empty(activities, name);

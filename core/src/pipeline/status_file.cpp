@@ -81,7 +81,8 @@ void StatusFile::refresh(const TaskState& state) {
 void StatusFile::write(const TaskState& state, bool stopped) {
   const Clock::time_point start = Clock::now();
   Value::List summaries;
-  Value::Map report = {{"_steps_", {}}};
+  // A line for each trial, since one tree of them all would take ten times the memory.
+  std::string trials;
   for (const PlannedStep& planned : steps_) {
     const auto found = state.steps.find(planned.name);
     if (found == state.steps.end() || found->second.status == StepStatus::unstarted) {
@@ -90,13 +91,17 @@ void StatusFile::write(const TaskState& state, bool stopped) {
     }
     const StepState& step = found->second;
     summaries.push_back(describe_step(planned, step, stopped));
-    Value::List trials;
+    trials += fmt::format(",\n{}: [", to_json(planned.name));
+    const char* separator = "\n";
     for (const auto& [id, trial] : step.trials)
-      trials.push_back(describe_trial(planned.name, step, trial, stopped));
-    report.emplace_back(planned.name, std::move(trials));
+      (trials += std::exchange(separator, ",\n")) +=
+          to_json(describe_trial(planned.name, step, trial, stopped));
+    trials += ']';
   }
-  report.front().second = std::move(summaries);
-  write_file(task_.output() / "reports.json", to_json(std::move(report), 1) + "\n");
+  const std::string head = fmt::format(R"({{"_steps_": {})", to_json(summaries, 1));
+  trials += "}\n";
+  write_file(task_.output() / "reports.json",
+             {std::as_bytes(std::span(head)), std::as_bytes(std::span(trials))});
   stale_ = false;
   due_ = seconds_after(Clock::now(), std::max(0.8, 50 * seconds_between(start, Clock::now())));
 }
