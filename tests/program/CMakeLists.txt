@@ -2,7 +2,7 @@ vega_add_plugin(troubles troubles.cpp)
 vega_add_support(program_pipelines pipelines.cpp LINK vega_test_support)
 target_compile_options(program_pipelines PRIVATE -O0)
 
-foreach(name IN ITEMS faults input pipeline plugin ranks resume)
+foreach(name IN ITEMS faults input pipeline plugin ranks released resume)
   vega_add_test(${name}_test ${name}_test.cpp LINK program_pipelines NEEDS vega_product troubles)
 endforeach()
 foreach(name IN ITEMS cluster slurm)
