@@ -37,7 +37,7 @@ class Loop:
         self.network.to(memory_format=layout)
         if workload.ranks > 1:
             self.network = DistributedDataParallel(
-                self.network, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True
+                self.network, forward_sync_buffers=False, gradient_as_bucket_view=True, static_graph=True
             )
         self.forward: Callable[..., torch.Tensor] = self.network
         self.loss: Callable[..., torch.Tensor] = lambda x, y: torch.nn.functional.cross_entropy(

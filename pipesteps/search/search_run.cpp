@@ -88,7 +88,7 @@ bool SearchRun::is_hopeless() const { return best_ == nullptr && failures_ >= kM
 
 Clock::time_point SearchRun::deadline() const {
   if (best_ == nullptr) return limit_.last();
-  return limit_.for_search(best_->seconds / std::max(1, best_->epoch - best_->inherited));
+  return limit_.for_search(best_->seconds / std::max(1, best_->epoch - best_->inherited) / folds_);
 }
 
 void SearchRun::stop_laggards() {
@@ -170,6 +170,10 @@ void SearchRun::tell(const TrialChange& change) {
 void SearchRun::note_best(const TrialRecord& trial, const EpochRecord& epoch,
                           const std::vector<double>& rewards) {
   if (best_ != nullptr && rewards.front() <= best_reward_) return;
+  if (best_ == nullptr && step_.settings.time_limit) {
+    const Setup setup(step_.factory, turns_.recipe(trial));
+    if (setup.context().data != nullptr) folds_ = setup.context().data->folds();
+  }
   best_ = &trial;
   best_reward_ = rewards.front();
   if (replaying_) return;

@@ -84,6 +84,7 @@ class SearchStep final : public PipeStep {
     for (const char* key : kBudgets) plan.budget_keys.push_back(std::string("search_algorithm.") + key);
 
     std::vector<std::string> goals;
+    goals.reserve(plan.objectives.size());
     for (const auto& [name, maximize] : plan.objectives)
       goals.push_back((maximize ? "the highest " : "the lowest ") + name);
     plan.details = {fmt::format("{} over {} hyperparameters, for {}; up to {} epochs a trial",

@@ -1,7 +1,6 @@
 #include "data/pictures.hpp"
 
 #include <fmt/ranges.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <ranges>
 
 #include "data/machine.hpp"
+#include "data/parallel.hpp"
 #include "vega/log.hpp"
 
 namespace vega::data {
@@ -97,7 +97,7 @@ void Pictures::decode_all(std::span<Entry> entries, CacheFile::Tail& tail, const
     }
   };
   tbb::task_arena(threads).execute(
-      [&] { tbb::parallel_for(tbb::blocked_range<std::size_t>(0, entries.size()), decode); });
+      [&] { in_parallel(tbb::blocked_range<std::size_t>(0, entries.size()), decode); });
   faults.throw_if_any();
   if (const auto left_out = std::ranges::count(entries, -1, &Entry::offset); left_out > 0)
     log::info("{} of {} images are not cached, and are decoded anew in each epoch", left_out, entries.size());

@@ -1,12 +1,12 @@
 #include "vega/raw_input.hpp"
 
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 
 #include "data/chain.hpp"
 #include "data/machine.hpp"
+#include "data/parallel.hpp"
 #include "vega/class_factory.hpp"
 #include "vega/image_dataset.hpp"
 
@@ -90,7 +90,7 @@ struct RawInput::State {
     constexpr std::size_t kBytesPerTask = std::size_t{128} << 10U;
     const std::size_t grain = std::max<std::size_t>(kBytesPerTask / sample_bytes(raw[0]), 1);
     arena.execute([&] {
-      tbb::parallel_for(tbb::blocked_range<std::int64_t>(0, count, grain), [&](const auto& part) {
+      data::in_parallel(tbb::blocked_range<std::int64_t>(0, count, grain), [&](const auto& part) {
         fill(into.batch, into.batch.size + part.begin(), position + part.begin(), position + part.end());
       });
     });

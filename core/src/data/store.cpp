@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 #include <sys/stat.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <limits>
 
 #include "data/chain.hpp"
 #include "data/machine.hpp"
+#include "data/parallel.hpp"
 #include "vega/image_dataset.hpp"
 
 namespace vega::data {
@@ -119,8 +119,7 @@ void Store::decode(const Section& section, const Outline& outline, const fs::pat
       read(split, all);
       continue;
     }
-    tbb::task_arena(threads).execute(
-        [&] { tbb::parallel_for(all, [&](const auto& part) { read(split, part); }); });
+    tbb::task_arena(threads).execute([&] { in_parallel(all, [&](const auto& part) { read(split, part); }); });
   }
 }
 

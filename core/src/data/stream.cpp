@@ -1,6 +1,5 @@
 #include "data/stream.hpp"
 
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
 
@@ -9,6 +8,7 @@
 #include <cstring>
 
 #include "data/machine.hpp"
+#include "data/parallel.hpp"
 
 namespace vega::data {
 namespace {
@@ -180,9 +180,17 @@ class PrefetchingStream final : public BatchStream {
  private:
   void start() {
     if (step_ == batch_count()) return;
-    arena_.execute([&] { tasks_.run([this, step = step_] { make(step); }); });
+    baton_.pass();
+    arena_.execute([&] {
+      tasks_.run([this, step = step_] {
+        baton_.take();
+        const boost::scope::scope_exit ended([this] { baton_.pass(); });
+        make(step);
+      });
+    });
   }
   void finish() {
+    const boost::scope::scope_exit joined([this] { baton_.take(); });
     arena_.execute([&] { tasks_.wait(); });
   }
 
@@ -191,7 +199,7 @@ class PrefetchingStream final : public BatchStream {
     Batch& batch = batches_[step % 2];
     const auto samples = maker_.samples(step);
     maker_.shape(batch, std::ssize(samples));
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, samples.size(), kGrain), [&](const auto& rows) {
+    in_parallel(tbb::blocked_range<std::size_t>(0, samples.size(), kGrain), [&](const auto& rows) {
       const std::size_t slot = tbb::this_task_arena::current_thread_index();
       maker_.fill(batch, rows.begin(), samples.subspan(rows.begin(), rows.size()),
                   scratch_.data() + (slot * maker_.scratch_bytes()));
@@ -202,6 +210,7 @@ class PrefetchingStream final : public BatchStream {
   std::vector<std::byte> scratch_;
   std::array<Batch, 2> batches_;
   std::int64_t step_ = 0;
+  Baton baton_;
   tbb::task_arena arena_;
   tbb::task_group tasks_;
 };

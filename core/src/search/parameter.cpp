@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <ranges>
 
 #include "search/choices.hpp"
 
@@ -25,9 +26,9 @@ bool advance_bits(std::span<double> bits, const std::vector<std::size_t>& counts
     return true;
   }
   if (counts.empty()) {
-    for (auto bit = bits.rbegin(); bit != bits.rend(); ++bit) {
-      *bit = 1 - *bit;
-      if (*bit == 1) return true;
+    for (double& bit : std::views::reverse(bits)) {
+      bit = 1 - bit;
+      if (bit == 1) return true;
     }
     return false;
   }
