@@ -4,5 +4,9 @@ add_library(vega_kernels STATIC
 target_include_directories(vega_kernels PUBLIC include PRIVATE src)
 target_link_libraries(vega_kernels PUBLIC hwy::hwy)
 # Inner loops rely on having their invariant branches moved out.
-target_compile_options(vega_kernels PRIVATE $<IF:$<BOOL:${VEGA_SANITIZE}>,-O1,-O3>)
+if(VEGA_SANITIZE)
+  target_compile_options(vega_kernels PRIVATE -O1)
+else()
+  target_compile_options(vega_kernels PRIVATE -O3)
+endif()
 set_target_properties(vega_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

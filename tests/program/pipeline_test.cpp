@@ -103,17 +103,12 @@ TEST(Failures, ARunInWhichEveryTrialFailsExitsWith1AndTheFirstCause) {
 
 TEST(Failures, ADivergedTrialCostsOnlyItselfAndIsNeverPromoted) {
   const Workplace place;
-  const Words mixed = {
-      "--set",
-      "search.search_algorithm={type: SHA, policy: {total_epochs: 21, max_epochs: 9}}",
-      "--set",
-      "search.trainer.loss=MSELoss",
-      "--set",
-      "search.search_space.hyperparameters=[{key: trainer.optimizer.params.lr, type: FLOAT_EXP, "
-      "range: [1e-3, 1e6]}]"};
-  std::string config = kSearch;
-  config.erase(config.find(", policy: {num_sample: 6}"), 25);
-  ASSERT_TRUE(ended_with(place.run(config, mixed), 0, {"training diverged"}));
+  place.write("wild.yaml", R"(search:
+  search_algorithm: {type: SHA, policy: {num_sample: ~, total_epochs: 21, max_epochs: 9}}
+  search_space:
+    hyperparameters: [{key: trainer.optimizer.params.lr, type: FLOAT_EXP, range: [1e-3, 1e6]}]
+  trainer: {loss: MSELoss})");
+  ASSERT_TRUE(ended_with(place.run(kSearch, {"wild.yaml"}), 0, {"training diverged"}));
   std::map<std::string, int> statuses;
   for (const CsvRow& trial : place.trials("search")) ++statuses[trial.at("status")];
   EXPECT_GT(statuses["failed"], 0);

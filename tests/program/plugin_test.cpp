@@ -8,16 +8,10 @@ namespace {
 TEST(ExamplePlugin, BuildsApartAndRunsInAPipeline) {
   const Workplace place;
   const std::filesystem::path example = source_folder() / "plugins" / "example";
-  const Words configure = {CMAKE_PROGRAM,
-                           "-S",
-                           example,
-                           "-B",
-                           "build",
-                           "-G",
-                           GENERATOR,
-                           "-DCMAKE_MAKE_PROGRAM=" MAKE_PROGRAM,
-                           "-DCMAKE_CXX_COMPILER=" COMPILER,
-                           "-Dvega_ROOT=" + build_folder().string()};
+  const Words tools = {"-G", GENERATOR, fmt::format("-DCMAKE_MAKE_PROGRAM={}", MAKE_PROGRAM),
+                       fmt::format("-DCMAKE_CXX_COMPILER={}", COMPILER)};
+  const Words configure =
+      Words{CMAKE_PROGRAM, "-S", example, "-Bbuild", "-Dvega_ROOT=" + build_folder().string()} + tools;
   ASSERT_TRUE(succeeded(Process(configure, place.path()).wait()));
   ASSERT_TRUE(succeeded(Process({CMAKE_PROGRAM, "--build", "build"}, place.path()).wait()));
 

@@ -55,13 +55,12 @@ TEST_P(Ranks, OneThatIsKilledCostsNoEpoch) {
 }
 
 TEST_P(Ranks, GoOnFromInsideALongEpoch) {
-  const Words long_epochs = on(2) + Words{"--set",
-                                          "train.dataset.common.train_size=2500",
-                                          "-es",
-                                          "2",
-                                          "--set",
-                                          "train.model.model_desc={modules: [norm, rest], norm: {type: "
-                                          "BatchNorm2d}, rest: {type: Mlp, dropout: 0.1}}"};
+  place.write("long.yaml", R"(train:
+  dataset: {common: {train_size: 2500}}
+  trainer: {epochs: 2})");
+  const std::string model =
+      "{modules: [norm, rest], norm: {type: BatchNorm2d}, rest: {type: Mlp, dropout: 0.1}}";
+  const Words long_epochs = Words{"long.yaml", "--set", "train.model.model_desc=" + model} + on(2);
   ASSERT_TRUE(succeeded(place.run(kTraining, long_epochs, "whole")));
   const Words killed = Words{"--set", "train.trainer.checkpoint_interval=0"} +
                        trouble("train", "action: kill, rank: 0, epoch: 1, batch: 140, once: killed");
