@@ -112,7 +112,7 @@ class SearchStep final : public PipeStep {
     for (const TrialRecord* trial : chosen) {
       const EpochRecord& best = trial->epochs[trial->best];
       log::info("{}: winner: trial {}, at epoch {} of its {}: {}, with {}", step_.name, trial->id, best.epoch,
-                trial->epoch, describe_scores(state, *trial, best), trial->sample);
+                trial->epoch, describe_scores(state, *trial, best), describe_sample(trial->sample));
     }
     const auto origin_step = [&](TrialId /*trial*/) { return search_.input().origin_step; };
     StepResult result{publish(searching.turns(), chosen, evaluation_, origin_step), cut_short};

@@ -113,4 +113,14 @@ std::string describe_scores(const StepState& step, const TrialRecord& trial, con
   return parts.empty() ? "not validated" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_sample(const Value& sample) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : sample.as_map()) {
+    const bool real = value.is_number() && !value.is_int();
+    parts.push_back(real ? fmt::format("{} {:.4g}", key, value.as_double())
+                         : fmt::format("{} {}", key, value));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 }  // namespace vega::steps

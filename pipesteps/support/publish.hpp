@@ -22,5 +22,7 @@ std::vector<Handover> publish(Turns& turns, const std::vector<const TrialRecord*
 
 /// Such as `accuracy 0.9120, flops 0.0031`.
 std::string describe_scores(const StepState& step, const TrialRecord& trial, const EpochRecord& epoch);
+/// Such as `network.blocks 3, trainer.optimizer.params.lr 0.0006998`.
+std::string describe_sample(const Value& sample);
 
 }  // namespace vega::steps

@@ -110,7 +110,7 @@ void TrainingStep::grant(StepRun& run, const Input& input, const Recipe& recipe)
   const Value& chosen = recipe.hyperparameters;
   log::info("{}: model {} from {}, with {} weights{}", step_.name, input.id, input.source,
             recipe.weights.empty() ? "fresh" : "trained",
-            chosen.as_map().empty() ? "" : fmt::format(" and {}", chosen));
+            chosen.as_map().empty() ? "" : " and " + describe_sample(chosen));
 }
 
 bool TrainingStep::train(Turns& turns) const {

@@ -1,6 +1,7 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
+#include <ranges>
 #include <unordered_map>
 
 #include "config/yaml_scalar.hpp"
@@ -113,6 +114,19 @@ class Converter {
   std::size_t bytes_ = 0;
 };
 
+/// The parser's own message does not name characters that the eye cannot tell from spaces.
+std::string invisible_cause(std::string_view text, const YAML::Mark& mark) {
+  auto lines =
+      std::views::split(text, '\n') | std::views::drop(std::max(mark.line - 1, 0)) | std::views::take(2);
+  for (const auto part : lines) {
+    const std::string_view line(part.begin(), part.end());
+    if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos)
+      return "; indent with spaces, not tabs";
+    if (line.find("\u00a0") != std::string_view::npos) return "; there is a no-break space here";
+  }
+  return "";
+}
+
 }  // namespace
 
 Value parse_yaml(const std::string& text, const std::string& source, const std::string& key) {
@@ -127,7 +141,8 @@ Value parse_yaml(const std::string& text, const std::string& source, const std::
   } catch (const YAML::DeepRecursion& error) {
     throw InputError(converter.locate(error.mark, key), "nested deeper than {} levels", kDeepest);
   } catch (const YAML::Exception& error) {
-    throw InputError(converter.locate(error.mark, key), "this is not valid YAML: {}", error.msg);
+    throw InputError(converter.locate(error.mark, key), "this is not valid YAML: {}{}", error.msg,
+                     invisible_cause(text, error.mark));
   }
 }
 

@@ -69,6 +69,8 @@ TEST(Yaml, FaultsNameTheirLine) {
   EXPECT_THAT(refusal("a: 1\nb: 2\na: 3"),
               HasSubstr("test.yaml:3:1: a: this key is repeated; it is also on line 1"));
   EXPECT_THAT(refusal("a: 1\nb: [2"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(refusal("a:\n  b: 1\n\tc: 2"), HasSubstr("not tabs"));
+  EXPECT_THAT(refusal("a:\n  b:\u00a01\n  c: 2"), HasSubstr("no-break space"));
   EXPECT_THAT(refusal("a: 1\n---\nb: 2"), HasSubstr("test.yaml:3:1: a second document"));
   EXPECT_THAT(refusal("a: !!python/name:os.system x"), HasSubstr("tag"));
 }
