@@ -37,12 +37,24 @@ int finish_despite_kills(const Workplace& place, const std::string& id, std::uin
 /// VEGA_TEST_KILLS asks for more.
 TEST(Resume, KillsAtRandomMomentsChangeNoTrialAndNoBit) {
   const Workplace place;
-  ASSERT_TRUE(succeeded(place.run(kMainJob, {}, "whole")));
+  std::string config = kMainJob + R"(refit: {pipe_step: RefitPipeStep}
+score: {pipe_step: BenchmarkPipeStep, evaluator: {type: HostEvaluator}}
+int8: {pipe_step: QuantizePipeStep}
+export: {pipe_step: ExportPipeStep}
+)";
+  const std::string steps = "prune, train";
+  config.replace(config.find(steps), steps.size(), "refit, prune, train, score, int8, export");
+  ASSERT_TRUE(succeeded(place.run(config, {}, "whole")));
+  const auto shipped = [&](const std::string& id) {
+    return read_file(place.output("model", id) / "model.onnx");
+  };
   const char* asked = std::getenv("VEGA_TEST_KILLS");
   for (int seed = 0, kills = 0; kills < (asked != nullptr ? std::stoi(asked) : 20); ++seed) {
     const std::string id = fmt::format("killed{}", seed);
-    kills += finish_despite_kills(place, id, size_of_journal(place, "whole") / 5, Rng(seed));
-    ASSERT_TRUE(same_results(place, {"search", "prune", "train"}, id, "whole")) << "seed " << seed;
+    kills += finish_despite_kills(place, id, size_of_journal(place, "whole") / 8, Rng(seed));
+    ASSERT_TRUE(same_results(place, {"search", "refit", "prune", "train", "score"}, id, "whole"))
+        << "seed " << seed;
+    ASSERT_TRUE(shipped(id) == shipped("whole")) << "seed " << seed;
     ASSERT_EQ(place.events("epoch", id).size(), place.events("epoch", "whole").size()) << "seed " << seed;
   }
 }
