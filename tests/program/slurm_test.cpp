@@ -1,5 +1,7 @@
 // A batch job under a real Slurm of one node, in a network namespace of its own.
 
+#include <thread>
+
 #include "tests/program/hosts.hpp"
 #include "vega/files.hpp"
 
@@ -20,6 +22,7 @@ SlurmctldPidFile={0}/controller.pid
 SlurmdPidFile={0}/node.pid
 SlurmdParameters=config_overrides
 ReturnToService=2
+SchedulerParameters=sched_interval=1
 NodeName={1} NodeAddr=10.77.0.1 CPUs=2
 PartitionName=all Nodes=ALL Default=YES State=UP
 )";
@@ -64,11 +67,14 @@ TEST(Slurm, ARequeuedBatchJobGoesOnWhereItWasStopped) {
           .wait()));
   ASSERT_TRUE(eventually([&] { return std::filesystem::exists(place / "began"); })) << logs();
   ASSERT_TRUE(succeeded(slurm({"scontrol", "requeue", "1"}).wait()));
-  // It would otherwise wait two minutes.
+  // It would otherwise wait two minutes. A node refuses a job within a second of having ended it.
+  ASSERT_TRUE(eventually([&] { return slurm({"squeue", "-h", "-o", "%t"}).wait().out == "PD\n"; }));
+  std::this_thread::sleep_for(std::chrono::seconds(2));
   ASSERT_TRUE(eventually([&] {
     slurm({"scontrol", "update", "JobId=1", "StartTime=now"}).wait();
     return place.events("run").size() == 2;
-  }));
+  })) << logs()
+      << read_file(place / "job.log");
   ASSERT_TRUE(eventually([&] { return slurm({"squeue", "-h"}).wait().out.empty(); }));
   EXPECT_THAT(slurm({"scontrol", "show", "job", "1"}).wait().out, testing::HasSubstr("JobState=COMPLETED"));
   EXPECT_EQ(place.events("epoch").size(), 4);
