@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(vega VERSION 0.1.0 LANGUAGES CXX)
+project(vega VERSION 0.1.0 DESCRIPTION "A native AutoML pipeline" LANGUAGES CXX)
 
 option(VEGA_TESTS "Build the tests and benchmarks" ON)
 option(VEGA_WERROR "Treat warnings as errors" ON)
+option(VEGA_BUNDLE "Install copies of the libraries that are not the system's" ON)
 set(VEGA_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/BuildSettings.cmake)

@@ -16,6 +16,7 @@ dependencies:
   - pytest
   - pip
   - pip:
+      - jsonschema
       - onnx
       - onnxruntime
       - onnxscript

@@ -11,6 +11,10 @@ find_package(Threads REQUIRED)
 # Before Torch, whose wheel otherwise defines a stand-in for it that ONNX cannot use.
 find_package(Protobuf CONFIG QUIET)
 find_package(Torch 2.11 CONFIG REQUIRED)
+# What vega_add_plugin needs of LibTorch. For other projects, vegaConfig.cmake defines the same.
+add_library(vega::torch ALIAS torch)
+set(VEGA_TORCH_INCLUDE_DIRS ${TORCH_INCLUDE_DIRS})
+set(VEGA_TORCH_VERSION ${Torch_VERSION})
 find_package(yaml-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -15,12 +15,33 @@ function(vega_add_folders)
   endforeach()
 endfunction()
 
+# vega_install(NAME FOLDER [EXPORT set])
+#
+# Installs a program or library in a folder of the prefix, from where it finds its libraries by relative paths.
+function(vega_install name folder)
+  set(to_lib lib)
+  cmake_path(RELATIVE_PATH to_lib BASE_DIRECTORY ${folder})
+  set(relative $ORIGIN/${to_lib} $ORIGIN/${to_lib}/vega/runtime/lib)
+  # Linked with this RPATH at once: CMake would make room for it with empty entries, which mean the current folder.
+  set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON
+    INSTALL_RPATH "${relative};${CMAKE_BUILD_RPATH};${TORCH_INSTALL_PREFIX}/lib")
+  install(TARGETS ${name} ${ARGN} RUNTIME_DEPENDENCY_SET needed DESTINATION ${folder})
+  if(VEGA_BUNDLE)
+    # Leaves no path of this machine, not even the one that conda's compiler adds.
+    list(JOIN relative : rpath)
+    install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}/$<TARGET_FILE_NAME:${name}>\"
+      NEW_RPATH [[${rpath}]])")
+  endif()
+endfunction()
+
 # A plugin in the folder that vega searches by itself. Takes the arguments of vega_add_plugin.
 function(vega_add_builtin name)
   vega_add_plugin(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${VEGA_PRIVATE_DIR}/plugins)
   add_dependencies(vega_product ${name})
+  vega_install(${name} lib/vega/plugins)
+  install(FILES $<TARGET_FILE:${name}>.json DESTINATION lib/vega/plugins)
 endfunction()
 
 # vega_add_support(NAME SOURCES... [LINK libraries...]): code that plugins and tests share. It registers nothing.

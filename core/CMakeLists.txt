@@ -5,7 +5,10 @@ add_library(vega_core SHARED ${sources})
 add_library(vega::core ALIAS vega_core)
 target_compile_features(vega_core PUBLIC cxx_std_20)
 target_compile_definitions(vega_core PRIVATE BOOST_DLL_USE_STD_FS)
-target_include_directories(vega_core PUBLIC include ${CMAKE_CURRENT_BINARY_DIR}/include PRIVATE src)
+target_include_directories(vega_core
+  PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_BINARY_DIR}/include>"
+         $<INSTALL_INTERFACE:include>
+  PRIVATE src)
 target_include_directories(vega_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(vega_core
   PUBLIC fmt::fmt
@@ -22,6 +25,15 @@ set_target_properties(vega-manifest vega-worker PROPERTIES RUNTIME_OUTPUT_DIRECT
 
 file(GLOB commands CONFIGURE_DEPENDS app/*_command.cpp)
 add_executable(vega app/main.cpp ${commands})
+add_executable(vega::vega ALIAS vega)
 target_link_libraries(vega PRIVATE vega::core CLI11::CLI11)
 add_dependencies(vega vega-worker)
 add_dependencies(vega_product vega)
+
+set_target_properties(vega_core PROPERTIES EXPORT_NAME core)
+set_target_properties(vega-manifest PROPERTIES EXPORT_NAME manifest)
+vega_install(vega_core lib EXPORT vega)
+vega_install(vega bin EXPORT vega)
+vega_install(vega-manifest lib/vega EXPORT vega)
+vega_install(vega-worker lib/vega)
+install(DIRECTORY include/ ${CMAKE_CURRENT_BINARY_DIR}/include/ DESTINATION include FILES_MATCHING PATTERN *.hpp)

@@ -8,4 +8,7 @@ endif()
 
 vega_add_builtin(mpi_transport mpi.cpp LINK ${MPI_LIBRARY})
 target_include_directories(mpi_transport SYSTEM PRIVATE ${MPI_INCLUDE_DIR})
-target_compile_definitions(mpi_transport PRIVATE OMPI_SKIP_MPICXX VEGA_MPIRUN="${MPI_LAUNCHER}")
+target_compile_definitions(mpi_transport PRIVATE OMPI_SKIP_MPICXX)
+
+# The plugin starts lib/vega/mpirun, which leads to the launcher that goes with the library.
+configure_file(mpirun.in ${VEGA_PRIVATE_DIR}/mpirun @ONLY)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "vega/class_factory.hpp"
 #include "vega/collective.hpp"
 #include "vega/plugin.hpp"
 
@@ -78,7 +79,8 @@ class Mpi final : public Transport {
       ranks += count;
       hosts.push_back(fmt::format("{}:{}", host, count));
     }
-    std::vector<std::string> command = {VEGA_MPIRUN, "-n", std::to_string(ranks)};
+    std::vector<std::string> command = {core_library_folder() / "vega" / "mpirun", "-n",
+                                        std::to_string(ranks)};
     const auto add = [&](std::initializer_list<std::string> words) { command.insert(command.end(), words); };
     add({"--stdin", placement.takes_input ? "0" : "none"});
     // vega shares out the cores itself.
