@@ -19,9 +19,15 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 VEGA = BUILD / "bin/vega"
+# A trainer whose epochs only take time.
+SLEEPER = BUILD / "lib/sleeper.so"
 CORES = len(os.sched_getaffinity(0))
 # All of it, where Debian's dataset-fashion-mnist puts it.
 FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
+# For a PyTorch peer's environment. Without it, up to half of its training goes into page faults.
+TUNED_ALLOCATOR = {
+    "GLIBC_TUNABLES": "glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000:glibc.malloc.hugetlb=1"
+}
 
 Section = dict[str, Any]
 
@@ -67,8 +73,8 @@ def start(command: Iterable[object], cores: list[int] | None = None, **options: 
 
 
 def watch_memory(pid: int, ended: threading.Event) -> float:
-    peaks: dict[int, float] = {}
-    pause = 0.002
+    peaks = peak_memory(pid)
+    pause = 0.0005
     while not ended.wait(pause):
         peaks |= peak_memory(pid)
         pause = min(1.2 * pause, 0.05)
@@ -111,6 +117,12 @@ def run_pipeline(task: Path, config: Section, *words: object, cores: list[int] |
 
 def journal(task: Path) -> list[Section]:
     return [json.loads(line) for line in (task / "journal.jsonl").read_text().splitlines()]
+
+
+def rounded(figure: float, digits: int = 2) -> str:
+    """With at least so many significant digits, and no exponent."""
+    places = digits - 1 - int(f"{figure:.{digits - 1}e}".partition("e")[2])
+    return f"{figure:,.{max(places, 0)}f}"
 
 
 def print_row(*cells: object) -> None:
