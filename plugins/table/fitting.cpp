@@ -124,7 +124,7 @@ void add_waves(Feature& feature, const std::vector<double>& days) {
   }
 }
 
-std::string fit_numbers(Feature& feature, const Column& column, const Rows& rows) {
+std::string fit_numbers(Feature& feature, const Column& column, const Rows& rows, const Rows& scale_rows) {
   constexpr std::size_t kMostForScale = 20'000;
   if (feature.kind == Kind::number && identifies_rows(feature.name, column, rows))
     return "it numbers the rows";
@@ -140,11 +140,12 @@ std::string fit_numbers(Feature& feature, const Column& column, const Rows& rows
   if (low > high) return "it is empty";
   if (low < high) {
     std::vector<double> values;
-    for (const std::int32_t row : sample_of(rows, kMostForScale)) {
+    for (const std::int32_t row : sample_of(scale_rows, kMostForScale)) {
       if (!std::isnan(column.cells[row])) values.push_back(column.cells[row]);
     }
     // The sample may have missed all that differs.
-    if (rows.size() > kMostForScale) values.insert(values.end(), {low, high});
+    if (std::ranges::adjacent_find(values, std::not_equal_to()) == values.end())
+      values.insert(values.end(), {low, high});
     feature.slots.push_back(fit_scale(values));
     if (feature.kind == Kind::date) add_waves(feature, values);
   }
@@ -223,7 +224,9 @@ std::string fit_feature(Feature& feature, Frame& frame, std::size_t column, cons
     if (!fault.empty()) return fault;
   }
   feature.date_order = resolve(frame, column, feature, options.missing);
-  return feature.kind == Kind::category ? "" : fit_numbers(feature, frame.columns[column], rows);
+  return feature.kind == Kind::category
+             ? ""
+             : fit_numbers(feature, frame.columns[column], rows, options.scale_rows);
 }
 
 // Sorted by such a column, each row has nearly the target of the one before.

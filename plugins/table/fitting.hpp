@@ -9,6 +9,8 @@ namespace vega::table {
 using Rows = std::vector<std::int32_t>;
 
 struct FitOptions {
+  /// Those that centers and spreads are measured on.
+  Rows scale_rows;
   std::vector<std::string> missing;
   std::optional<DateOrder> date_order;
   std::int64_t min_count = 1;

@@ -8,6 +8,7 @@
 
 #include "plugins/table/division.hpp"
 #include "plugins/table/target.hpp"
+#include "vega/training_samples.hpp"
 
 namespace vega::table {
 namespace {
@@ -17,6 +18,8 @@ namespace fs = std::filesystem;
 constexpr auto kTrain = static_cast<std::size_t>(Split::train);
 constexpr auto kVal = static_cast<std::size_t>(Split::val);
 constexpr auto kTest = static_cast<std::size_t>(Split::test);
+/// A search on more training rows holds a part out.
+constexpr std::int64_t kMostRowsForFolds = 4000;
 
 /// YAML reads a bare `y`, `no` or `on` as true or false.
 std::string column_name(const Value& name) {
@@ -38,7 +41,7 @@ class Preparer {
  public:
   Preparer(const TableParams& params, std::uint64_t seed)
       : params_(params),
-        rng_(Rng(seed).derive("test rows")),
+        seed_(seed),
         dialect_(dialect_of(params)),
         source_(open_source(params.data_path, dialect_)),
         main_(std::make_shared<Examples>()) {
@@ -54,6 +57,7 @@ class Preparer {
                   options_.missing);
     main_->targets = target.read(main_->frame, candidates_);
     divide(target.task());
+    options_.scale_rows = scale_rows(target);
     fit_features();
 
     std::vector<std::vector<double>*> targets{&main_->targets};
@@ -62,7 +66,7 @@ class Preparer {
     }
     Outline& outline = table_.outline;
     outline.signature.inputs = outline.encoding.inputs();
-    target.finish(outline.signature, targets, table_.rows[kTrain]);
+    target.finish(outline.signature, targets, options_.scale_rows);
     std::ranges::transform(table_.rows, outline.sizes.begin(), std::ranges::ssize);
     look_for_lone_classes();
     look_for_leaks();
@@ -165,18 +169,31 @@ class Preparer {
   void divide(Task task) {
     const Rows rows = usable_rows(*main_);
     const double portion = params_.test_path.empty() ? params_.test_portion : 0;
+    const Rng rng = Rng(seed_).derive("test rows");
     Division division;
     if (order_key().is_null()) {
       division =
-          divide_at_random(rows, task == Task::classification ? &main_->targets : nullptr, portion, rng_);
+          divide_at_random(rows, task == Task::classification ? &main_->targets : nullptr, portion, rng);
     } else if (params_.group.is_null()) {
       division = divide_by_time(rows, order_keys(rows), portion);
     } else {
-      division = divide_by_group(rows, order_keys(rows), portion, rng_);
+      division = divide_by_group(rows, order_keys(rows), portion, rng);
     }
     table_.examples = {main_, main_, main_};
     table_.rows = {std::move(division.train), Rows(), std::move(division.test)};
     table_.outline.boundaries = std::move(division.boundaries);
+  }
+
+  /// Weights pass between steps, so all must share one scale, whatever each holds out. It leaves out the rows
+  /// that a step may validate on, unless cross-validation makes that all of them.
+  [[nodiscard]] Rows scale_rows(const Target& target) const {
+    constexpr double kLeastUsualPortion = 0.8;
+    const Rows& rows = table_.rows[kTrain];
+    if (std::ssize(rows) <= kMostRowsForFolds || !params_.val_path.empty()) return rows;
+    Rows kept = training_samples(std::ssize(rows), target.labels(main_->targets, rows),
+                                 table_.outline.boundaries, seed_, kLeastUsualPortion);
+    for (std::int32_t& index : kept) index = rows[index];
+    return kept;
   }
 
   void fit_features() {
@@ -285,7 +302,7 @@ class Preparer {
   }
 
   const TableParams& params_;
-  Rng rng_;
+  std::uint64_t seed_;
   Dialect dialect_;
   std::unique_ptr<Source> source_;
   std::shared_ptr<Examples> main_;
@@ -318,9 +335,8 @@ std::vector<std::int64_t> count_classes(const PreparedTable& table) {
 int default_folds(const Outline& outline) {
   constexpr std::int64_t kFolds = 5;
   constexpr std::int64_t kLeastRows = 10 * kFolds;
-  constexpr std::int64_t kMostRows = 4000;
   const std::int64_t rows = outline.sizes[kTrain];
-  if (rows < kLeastRows || rows > kMostRows || outline.sizes[kVal] > 0) return 1;
+  if (rows < kLeastRows || rows > kMostRowsForFolds || outline.sizes[kVal] > 0) return 1;
   const Boundaries& boundaries = outline.boundaries;
   if (boundaries.starts.empty()) return kFolds;
   return static_cast<int>(std::clamp<std::int64_t>(

@@ -1,6 +1,7 @@
 #include "plugins/table/target.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 #include <set>
@@ -120,21 +121,30 @@ void Target::sort_classes(Signature& signature, std::span<std::vector<double>* c
   }
 }
 
+std::vector<std::int64_t> Target::labels(std::vector<double> main, const Rows& rows) const {
+  if (task_ == Task::regression) return {};
+  Signature unused;
+  sort_classes(unused, std::array{&main});
+  std::vector<std::int64_t> labels(rows.size());
+  std::ranges::transform(rows, labels.begin(), [&](std::int32_t row) { return std::llround(main[row]); });
+  return labels;
+}
+
 void Target::finish(Signature& signature, std::span<std::vector<double>* const> values,
-                    const Rows& training) const {
+                    const Rows& scale_rows) const {
   const std::vector<double>& main = *values.front();
-  if (std::ranges::all_of(training, [&](std::int32_t row) { return main[row] == main[training[0]]; })) {
+  if (std::ranges::all_of(scale_rows, [&](std::int32_t row) { return main[row] == main[scale_rows[0]]; })) {
     throw InputError(fmt::format("{} has the same value in all training rows", title_));
   }
   signature.task = task_;
   signature.outputs = task_ == Task::regression ? 1 : static_cast<std::int64_t>(classes_.size());
   if (task_ == Task::classification) return sort_classes(signature, values);
 
-  const auto count = static_cast<double>(training.size());
+  const auto count = static_cast<double>(scale_rows.size());
   double mean = 0;
   double variance = 0;
-  for (const std::int32_t row : training) mean += main[row] / count;
-  for (const std::int32_t row : training) variance += (main[row] - mean) * (main[row] - mean) / count;
+  for (const std::int32_t row : scale_rows) mean += main[row] / count;
+  for (const std::int32_t row : scale_rows) variance += (main[row] - mean) * (main[row] - mean) / count;
   if (!std::isnormal(variance))
     throw InputError(fmt::format("{} has values too large or small to scale", title_));
   signature.target_shift = mean;

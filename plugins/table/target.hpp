@@ -14,9 +14,13 @@ class Target {
   [[nodiscard]] Task task() const { return task_; }
   /// For each row its value, or its class in the order in which they came, or `kMissing`.
   [[nodiscard]] std::vector<double> read(const Frame& frame, std::size_t column);
+  /// The labels that `finish` will give `rows` of the main file, or numbers in the same order. None for
+  /// values.
+  [[nodiscard]] std::vector<std::int64_t> labels(std::vector<double> main, const Rows& rows) const;
   /// Once all files are read: describes the outputs in `signature`, and brings what `read` gave into the
-  /// model's terms. The first of `values` is the main file's, in which `training` are the training rows.
-  void finish(Signature& signature, std::span<std::vector<double>* const> values, const Rows& training) const;
+  /// model's terms. The first of `values` is the main file's, whose `scale_rows` standardise a regression.
+  void finish(Signature& signature, std::span<std::vector<double>* const> values,
+              const Rows& scale_rows) const;
 
  private:
   [[nodiscard]] std::vector<double> numbers(const Frame& frame, std::size_t column) const;

@@ -22,7 +22,9 @@ struct Record {
   /// Where the next begins.
   std::size_t end = 0;
 
-  [[nodiscard]] std::size_t filled() const { return cells.size() - std::ranges::count(cells, ""); }
+  [[nodiscard]] std::size_t filled() const {
+    return cells.size() - std::ranges::count_if(cells, is_blank_or_rule);
+  }
 };
 using Records = std::vector<Record>;
 
@@ -122,6 +124,12 @@ NumberStyle find_style(std::span<const Record> rows, char separator, const Diale
 
 }  // namespace
 
+bool is_blank_or_rule(std::string_view cell) {
+  constexpr std::size_t kShortestRule = 3;
+  return cell.empty() ||
+         (cell.size() >= kShortestRule && cell.find_first_not_of("-=") == std::string_view::npos);
+}
+
 TextLayout find_layout(std::string_view head, const Dialect& dialect, const std::filesystem::path& path) {
   TextLayout layout{.separator = find_separator(head, dialect)};
   Records records = split(head, layout.separator, kRecordsForSeparator);
@@ -141,6 +149,10 @@ TextLayout find_layout(std::string_view head, const Dialect& dialect, const std:
   }
   records = split(head.substr(layout.start), layout.separator, kRecordsForNumbers);
   layout.style = find_style(records, layout.separator, dialect, path);
+  layout.has_numbers = std::ranges::any_of(records, [&](const Record& record) {
+    return std::ranges::any_of(
+        record.cells, [&](const auto& cell) { return spelled_number(cell, layout.style).has_value(); });
+  });
   return layout;
 }
 

@@ -11,7 +11,12 @@ struct TextLayout {
   NumberStyle style;
   /// Where the first row of data begins.
   std::size_t start = 0;
+  /// Whether its first rows have any.
+  bool has_numbers = false;
 };
+
+/// A rule is a line such as `-----`, which some programs print below the header.
+bool is_blank_or_rule(std::string_view cell);
 
 /// Judges by `head`, the first lines of the file `path`.
 TextLayout find_layout(std::string_view head, const Dialect& dialect, const std::filesystem::path& path);

@@ -34,6 +34,13 @@ struct Format {
   std::int32_t columns = 0;
   char decimal = '.';
   char line_end = '\n';
+  /// In a table of words alone, such as of test results, a row of single dashes is data.
+  bool dashes_are_filler = false;
+
+  /// A row of nothing else is skipped.
+  [[nodiscard]] bool is_filler(std::string_view cell) const {
+    return is_blank_or_rule(cell) || (dashes_are_filler && (cell == "-" || cell == "--"));
+  }
 
   [[nodiscard]] std::int64_t count_lines(std::string_view text) const {
     std::int64_t count = 0;
@@ -69,7 +76,7 @@ class TextBlock final : public Block {
     std::int64_t empty_rows = std::ssize(empty_);
     for (std::int32_t position = 0; position < format_.columns && empty_rows > 0; ++position) {
       visit_all(position, [&](std::size_t row, std::string_view cell) {
-        if (empty_[row] == 0 || trim(cell).empty()) return;
+        if (empty_[row] == 0 || format_.is_filler(trim(cell))) return;
         empty_[row] = 0;
         --empty_rows;
       });
@@ -111,7 +118,7 @@ class TextBlock final : public Block {
   std::size_t split(std::unique_ptr<csv::BlockParser>& parser, std::int32_t rows) const {
     std::optional<csv::InvalidRow> ragged;
     csv::ParseOptions options = format_.options;
-    options.invalid_row_handler = [&, blanks = std::string(" \t\"") + options.delimiter](const auto& row) {
+    options.invalid_row_handler = [&, blanks = std::string(" \t\"-=") + options.delimiter](const auto& row) {
       if (row.text.find_first_not_of(blanks) == std::string_view::npos) return csv::InvalidRowResult::Skip;
       ragged.emplace(row);
       return csv::InvalidRowResult::Error;
@@ -144,7 +151,7 @@ class TextBlock final : public Block {
   std::string text_;
   std::int64_t first_line_;
   std::unique_ptr<csv::BlockParser> parser_;
-  /// For each record, whether all its cells are empty.
+  /// For each record, whether all its cells are filler.
   std::vector<std::uint8_t> empty_;
 };
 
@@ -179,6 +186,7 @@ class TextSource final : public Source {
     format_.options.newlines_in_values = true;
     format_.columns = static_cast<std::int32_t>(names.size());
     format_.decimal = style.decimal;
+    format_.dashes_are_filler = layout.has_numbers && names.size() > 1;
     std::ignore = take(layout.start);
   }
 

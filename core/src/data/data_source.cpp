@@ -125,8 +125,7 @@ struct DataSource::State {
     const std::string key = fmt::format("turns {} {}", store->fingerprint(), options.seed);
     turns.emplace(cache, key, count * sizeof(std::int32_t), [&](std::span<std::byte> content) {
       const auto* labels = reinterpret_cast<const std::int64_t*>(store->columns(Split::train).back().data);
-      data::draw_turns({labels, signature.task == Task::classification ? count : 0},
-                       Rng(options.seed).derive("holdout"),
+      data::draw_turns({labels, signature.task == Task::classification ? count : 0}, options.seed,
                        {reinterpret_cast<std::int32_t*>(content.data()), count});
     });
   }

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <tuple>
+
+#include "vega/rng.hpp"
+#include "vega/training_samples.hpp"
 
 namespace vega::data {
 namespace {
@@ -93,7 +97,8 @@ Holdout plan_fold(const Boundaries& boundaries, std::int64_t used, int fold, int
       .first = first, .end = first + val, .train = boundaries.chronological ? first : used - val, .val = val};
 }
 
-void draw_turns(std::span<const std::int64_t> labels, Rng rng, std::span<std::int32_t> turns) {
+void draw_turns(std::span<const std::int64_t> labels, std::uint64_t seed, std::span<std::int32_t> turns) {
+  Rng rng = Rng(seed).derive("holdout");
   std::map<std::int64_t, std::vector<std::int32_t>> classes;
   for (std::int32_t index = 0; index < std::ssize(turns); ++index) {
     classes[labels.empty() ? 0 : labels[index]].push_back(index);
@@ -126,3 +131,20 @@ std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Hol
 }
 
 }  // namespace vega::data
+
+namespace vega {
+
+std::vector<std::int32_t> training_samples(std::int64_t count, std::span<const std::int64_t> labels,
+                                           const Boundaries& boundaries, std::uint64_t seed, double portion) {
+  std::vector<std::int32_t> turns(count);
+  if (boundaries.starts.empty()) {
+    data::draw_turns(labels, seed, turns);
+    return data::members(turns, data::plan_holdout(count, count, portion), false);
+  }
+  std::iota(turns.begin(), turns.end(), 0);
+  // Of a single group or time, nothing can be held out.
+  if (boundaries.starts.size() == 1) return turns;
+  return data::members(turns, data::plan_holdout(boundaries, count, portion), false);
+}
+
+}  // namespace vega

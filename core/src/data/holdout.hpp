@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "vega/dataset.hpp"
-#include "vega/rng.hpp"
 
 namespace vega::data {
 
@@ -34,7 +33,7 @@ Holdout plan_fold(const Boundaries& boundaries, std::int64_t used, int fold, int
 /// Gives each sample its turn to be held out. The samples whose turn is below any number hold each class in
 /// proportion and are spread evenly through the data, so one order serves every portion and limit.
 /// Without `labels` all samples are of one class.
-void draw_turns(std::span<const std::int64_t> labels, Rng rng, std::span<std::int32_t> turns);
+void draw_turns(std::span<const std::int64_t> labels, std::uint64_t seed, std::span<std::int32_t> turns);
 
 /// The indices of the samples that one side uses: its first ones.
 std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Holdout& holdout, bool held_out);

@@ -149,6 +149,47 @@ TEST(Table, TestRowsSteerNothing) {
   EXPECT_NE(rows_in(*Opened(csv(numbered_customers(100)), "target: row", {.seed = 1}), Split::test), tested);
 }
 
+TEST(Table, HeldOutRowsSteerNoScale) {
+  for (const std::string keys :
+       {"target: row", "target: row, train_portion: 0.8", "target: row, time: day"}) {
+    Cells cells = numbered_customers(5200);
+    const Opened before(csv(cells), keys);
+    for (const int row : rows_in(*before, Split::val)) {
+      cells[row + 1][0] = "1e6";
+      cells[row + 1][7] = "1e9";
+    }
+    const Opened after(csv(cells), keys);
+    EXPECT_EQ(after->signature().target_shift, before->signature().target_shift) << keys;
+    EXPECT_EQ(after->input_recipe(), before->input_recipe()) << keys;
+    EXPECT_TRUE(read_pass(*after, Split::train) == read_pass(*before, Split::train)) << keys;
+  }
+}
+
+TEST(Table, HeldOutRowsSteerNoScaleWhenTheyAreDrawnByClass) {
+  // The first row's class sorts last, and a height tells its row.
+  Cells cells = with_column(customers(4200), "class",
+                            [](const Row& /*row*/, int i) { return std::to_string(2 - (i % 3)); });
+  for (std::size_t row = 1; row < cells.size(); ++row) cells[row][0] = fmt::format("{}.5", row);
+  const std::string keys = "target: class, test_portion: 0, batch_size: 4200";
+  const Opened before(csv(cells), keys);
+  const Value height = before.columns().as_list().front();
+  const auto stream = before->stream(Split::val, {});
+  const Batch& batch = *stream->next();
+  for (std::int64_t i = 0; i < batch.size; ++i) {
+    const double scaled = batch.inputs[0].as<float>()[i * batch.inputs[0].shape[1]];
+    const double cell = height["center"].as_double() + (height["spread"].as_double() * std::sinh(scaled / 2));
+    cells[static_cast<std::size_t>(cell)][0] = "1e6";
+  }
+  EXPECT_EQ(Opened(csv(cells), keys)->input_recipe(), before->input_recipe());
+}
+
+TEST(Table, ARowOfDashesIsDataWhereNoColumnHasNumbers) {
+  EXPECT_EQ(
+      Opened("a,result\n---,---\n-,-\n+,+\n-,-\n+,-\n", "target: result, test_portion: 0, train_portion: 1")
+          ->size(Split::train),
+      4);
+}
+
 TEST(Table, TheTestHoldsEachClassInProportion) {
   const Opened table(
       csv(with_column(customers(200), "rare",

@@ -92,7 +92,11 @@ std::map<std::string, std::string> messy_forms(const Cells& cells) {
   Cells spaced = cells;
   spaced.insert(spaced.begin() + 9, {Row(7), Row(), Row{"  "}, Row(3)});
   spaced.insert(spaced.begin() + 1, Row(7));
+  Cells ruled = cells;
+  ruled.insert(ruled.begin() + 9, {Row(7, "-"), Row{"=========="}});
+  ruled.insert(ruled.begin() + 1, Row(7, "------"));
   return {
+      {"rows of dashes", csv(ruled)},
       {"semicolons", csv(cells, ";")},
       {"tabs", csv(cells, "\t")},
       {"bars", csv(cells, "|")},
