@@ -127,12 +127,21 @@ std::string invisible_cause(std::string_view text, const YAML::Mark& mark) {
   return "";
 }
 
+/// YAML lets a carriage return alone end a line, and yaml-cpp does not.
+std::string with_line_feeds(std::string text) {
+  for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos; ++at) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
+}
+
 }  // namespace
 
 Value parse_yaml(const std::string& text, const std::string& source, const std::string& key) {
-  Converter converter(text, source);
+  const std::string lines = with_line_feeds(text);
+  Converter converter(lines, source);
   try {
-    const std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    const std::vector<YAML::Node> documents = YAML::LoadAll(lines);
     for (std::size_t i = 1; i < documents.size(); ++i) {
       if (documents[i].IsNull()) continue;
       throw InputError(converter.locate(documents[i].Mark(), key), "a second document starts here");
@@ -142,7 +151,7 @@ Value parse_yaml(const std::string& text, const std::string& source, const std::
     throw InputError(converter.locate(error.mark, key), "nested deeper than {} levels", kDeepest);
   } catch (const YAML::Exception& error) {
     throw InputError(converter.locate(error.mark, key), "this is not valid YAML: {}{}", error.msg,
-                     invisible_cause(text, error.mark));
+                     invisible_cause(lines, error.mark));
   }
 }
 

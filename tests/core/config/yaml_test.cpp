@@ -65,6 +65,11 @@ TEST(Yaml, AByteOrderMarkAndWindowsLineEndsChangeNothing) {
   EXPECT_EQ(yaml("\xEF\xBB\xBFx:\r\n  y: 1\r\n\r\n  z: [a]\r\n"), yaml("x: {y: 1, z: [a]}"));
 }
 
+TEST(Yaml, ACarriageReturnAloneEndsALine) {
+  EXPECT_EQ(yaml("# note\rx:\r  y: 1\r\r  z: [a]\r"), yaml("x: {y: 1, z: [a]}"));
+  EXPECT_THAT(refusal("a: 1\rb: 2\r\na: 3"), HasSubstr("test.yaml:3:1"));
+}
+
 TEST(Yaml, FaultsNameTheirLine) {
   EXPECT_THAT(refusal("a: 1\nb: 2\na: 3"),
               HasSubstr("test.yaml:3:1: a: this key is repeated; it is also on line 1"));
