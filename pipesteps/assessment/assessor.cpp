@@ -130,13 +130,13 @@ class Assessor final : public Observer {
     return costs;
   }
 
-  /// Of the last model in float. It looks at test data only where that has been scored, or nothing else is
+  /// Of the last model. It looks at test data only where that has been scored, or nothing else is
   /// left.
   static void diagnose(StepContext pipeline, StepRun& run, const TaskView& task) {
     const TrialRecord* trial = nullptr;
     for (; !pipeline.earlier.empty(); pipeline.earlier.pop_back()) {
       trial = trial_of(pipeline.earlier.back(), task);
-      if (trial != nullptr && !trial->scores.contains("onnx_bytes")) break;
+      if (trial != nullptr) break;
     }
     if (pipeline.earlier.empty()) return;
     const std::string& step = pipeline.earlier.back().step;
@@ -148,6 +148,11 @@ class Assessor final : public Observer {
     JobRequest job = steps::request_about(pipeline, "Diagnose", trial->id, recipe, "worker");
     job.log = pipeline.task.logs() / "assessment.log";
     job.input.set("test", tested || trial->epochs[trial->best].metrics.empty());
+    // A step that quantizes writes the file that it scored beside the float weights.
+    if (trial->scores.contains("onnx_bytes")) {
+      job.local = true;
+      job.input.set("onnx_file", std::filesystem::path(recipe.weights).replace_extension(".onnx").string());
+    }
     const Value result = run.workers.call(job);
     if (!result.is_null())
       run.journal.append(merge(Value::Map{{"event", "diagnosis"}, {"step", step}}, result));

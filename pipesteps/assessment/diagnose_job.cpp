@@ -5,7 +5,7 @@
 #include "pipesteps/assessment/columns.hpp"
 #include "pipesteps/assessment/tally.hpp"
 #include "pipesteps/support/setup.hpp"
-#include "plugins/trainer/scorer.hpp"
+#include "vega/backend.hpp"
 #include "vega/job.hpp"
 
 namespace vega::assessment {
@@ -46,22 +46,25 @@ void visit_samples(const DataSource& data, Split split, std::int64_t count, int 
   }
 }
 
+std::unique_ptr<Session> open_session(const steps::Setup& setup, Split split, const Value& onnx_file,
+                                      const JobContext& context) {
+  const DataSource& data = *setup.context().data;
+  const Graph& graph = *setup.context().graph;
+  const SessionOptions options{std::min(data.batch_size(split), data.size(split)), context.resources.threads};
+  if (!onnx_file.is_null())
+    return context.factory.create<Backend>({"OnnxRuntime", {}})->load(onnx_file.as_string(), graph, options);
+  return make_session(*context.factory.create<Engine>({"Native", {}}), graph, setup.starting_weights(),
+                      options);
+}
+
 class Diagnosis {
  public:
-  Diagnosis(const steps::Setup& setup, Split split, const JobContext& context)
+  Diagnosis(const steps::Setup& setup, Split split, const Value& onnx_file, const JobContext& context)
       : data_(*setup.context().data),
         graph_(*setup.context().graph),
         split_(split),
-        threads_(context.resources.threads) {
-    const std::int64_t batch_size = std::min(data_.batch_size(split), data_.size(split));
-    plan_ = training::make_engine(context.factory, {}, context.resources)
-                ->compile(graph_, {batch_size, threads_, false, context.resources.device});
-    const Weights weights = setup.starting_weights();
-    const WeightLayout layout(graph_);
-    layout.pack(weights, true, plan_->parameters());
-    layout.pack(weights, false, plan_->statistics());
-    plan_->prepare_inference();
-  }
+        threads_(context.resources.threads),
+        session_(open_session(setup, split, onnx_file, context)) {}
 
   Value score() {
     const auto tally = Tally::make(data_.signature());
@@ -127,7 +130,7 @@ class Diagnosis {
 
   void infer(const Batch& batch, Tally& tally) {
     const std::int64_t width = element_count(graph_.node(graph_.outputs().front()).shape);
-    tally.add(plan_->infer(batch).front().first(batch.size * width), batch);
+    tally.add(session_->infer(batch).front().first(batch.size * width), batch);
   }
 
   double error_of(const std::vector<Batch>& batches) {
@@ -140,11 +143,11 @@ class Diagnosis {
   const Graph& graph_;
   Split split_;
   int threads_;
-  std::unique_ptr<Plan> plan_;
+  std::unique_ptr<Session> session_;
 };
 
 /// Looks at the model of `recipe` on the `test` split, or else on the validation split. Gives null if that is
-/// empty.
+/// empty. With an `onnx_file`, it runs that instead of the weights.
 class DiagnoseJob final : public Job {
  public:
   Value run(const Value& input, const JobContext& context) override {
@@ -152,7 +155,7 @@ class DiagnoseJob final : public Job {
                              input["cache"].as_string(), /*with_trainer=*/false);
     const Split split = input["test"].as_bool() ? Split::test : Split::val;
     if (setup.context().data->size(split) == 0) return {};
-    Diagnosis diagnosis(setup, split, context);
+    Diagnosis diagnosis(setup, split, input["onnx_file"], context);
     Value result = diagnosis.score();
     return result.set("split", split == Split::test ? "test" : "validation")
         .set("columns", diagnosis.weigh_columns());

@@ -10,6 +10,7 @@
 #include "vega/folding.hpp"
 #include "vega/job.hpp"
 #include "vega/log.hpp"
+#include "vega/worker_pool.hpp"
 
 namespace vega::deploy {
 namespace {
@@ -80,11 +81,13 @@ class Quantizer {
   }
 
   /// The layers, by how far each alone in int8 moves the outputs for the calibration samples: least first.
-  [[nodiscard]] Layers by_harm() const {
+  /// At the deadline it gives up, and the order means nothing.
+  [[nodiscard]] Layers by_harm(Clock::time_point deadline) const {
     const std::vector<float> exact = outputs({});
     std::map<std::string, double> harm;
     Layers names = layers();
     for (const std::string& name : names) {
+      if (Clock::now() >= deadline) return names;
       const std::vector<float> rounded = outputs({name});
       double& sum = harm[name];
       for (std::size_t i = 0; i < exact.size(); ++i) sum += std::pow(rounded[i] - exact[i], 2);
@@ -125,9 +128,14 @@ void add_prefixed(Metrics& all, const std::string& prefix, const Metrics& scores
 
 /// Writes the int8 model of `recipe` to `file`, and its float weights with their quantization to `weights`.
 /// `metric` and `max_loss` decide what stays in float. With `test`, its `metric` then scores the test split.
+/// If int8 for all layers loses too much, and `seconds` pass before a choice holds, it gives null and no
+/// file.
 class QuantizeJob final : public Job {
  public:
   Value run(const Value& input, const JobContext& context) override {
+    const Clock::time_point deadline = input.contains("seconds")
+                                           ? seconds_after(Clock::now(), input["seconds"].as_double())
+                                           : Clock::time_point::max();
     const Trained trained(context.factory, steps::Recipe::from_value(input["recipe"]),
                           input["cache"].as_string());
     const Quantizer quantizer(trained, input, context);
@@ -156,7 +164,11 @@ class QuantizeJob final : public Job {
       const double loss = (before - validation.at(objective.name)) * (objective.maximize ? 1 : -1);
       log::info("with {} of {} layers in int8, {} loses {}", int8.size(), all, objective.name, loss);
       if (int8.empty() || loss <= input["max_loss"].as_double() * std::abs(before)) break;
-      if (int8.size() == all) int8 = quantizer.by_harm();
+      if (int8.size() == all) int8 = quantizer.by_harm(deadline);
+      if (Clock::now() >= deadline) {
+        fs::remove(input["file"].as_string());
+        return {};
+      }
       // Growing steps keep the passes few in a deep network.
       int8.resize(int8.size() - std::min(int8.size(), 1 + ((all - int8.size()) / 3)));
     }

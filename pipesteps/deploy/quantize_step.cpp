@@ -9,6 +9,7 @@
 #include "pipesteps/support/model_files.hpp"
 #include "pipesteps/support/publish.hpp"
 #include "pipesteps/support/tables.hpp"
+#include "pipesteps/support/time_limit.hpp"
 #include "plugins/trainer/scorer.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
@@ -67,6 +68,8 @@ class QuantizeStep final : public PipeStep {
 
   StepResult run(StepRun& run) override {
     const fs::path folder = step_.task.output() / step_.name;
+    const Clock::time_point deadline = steps::TimeLimit(step_.settings, run).last();
+    StepResult result;
     std::map<TrialId, Handover> models;
     for (const steps::Input& input : find_trained(step_, params_.inputs, &run.journal.state())) {
       const Trained trained(step_.factory, input.recipe, step_.task.cache());
@@ -74,18 +77,34 @@ class QuantizeStep final : public PipeStep {
       model.planned_shapes.clear();
       model.weights = steps::model_file(folder, "model", input.id, ".safetensors");
       const auto known = run.state().trials.find(input.id);
-      if (known == run.state().trials.end() || known->second.status != TrialStatus::paused)
-        quantize(run, input, model.weights, trained.setup().costs());
+      const bool done = known != run.state().trials.end() && known->second.status == TrialStatus::paused;
+      // Earlier steps may use up all the time, so the best model always gets one try.
+      const bool late = models.size() > 1 && Clock::now() >= deadline;
+      if (!done && (late || !quantize(run, input, model.weights, trained.setup().costs(), deadline))) {
+        result.cut_short = true;
+        break;
+      }
       steps::write_model_files(folder, model, run.state().performance(run.state().trials.at(input.id)));
     }
-    StepResult result;
     for (const TrialRecord* trial : steps::ranked(run.state())) result.models.push_back(models.at(trial->id));
+    if (result.models.empty()) return without_int8();
+    if (result.cut_short)
+      log::warn("{}: general.time_limit left time for only the first {} of the models", step_.name,
+                result.models.size());
     write_file(folder / "output.csv", steps::output_csv(run.state(), result.models));
     write_file(folder / "trials.csv", steps::trials_csv(run.state()));
     return result;
   }
 
  private:
+  [[nodiscard]] StepResult without_int8() const {
+    const std::string cause = fmt::format(
+        "{}: general.time_limit left no time to find the layers that must stay in float", step_.name);
+    if (step_.earlier.empty()) throw std::runtime_error(cause);
+    log::warn("{}, so the float models of {} stand", cause, step_.earlier.back().step);
+    return {step_.earlier.back().models, true};
+  }
+
   /// This step's `trainer.metric`, or that of the nearest step before it that has a trainer.
   [[nodiscard]] const Value& metric() const {
     const Value* trainer = &step_.section("trainer");
@@ -109,8 +128,9 @@ class QuantizeStep final : public PipeStep {
     return spec.params;
   }
 
-  void quantize(StepRun& run, const steps::Input& input, const fs::path& weights,
-                const Metrics& costs) const {
+  /// False if the deadline came first.
+  bool quantize(StepRun& run, const steps::Input& input, const fs::path& weights, const Metrics& costs,
+                Clock::time_point deadline) const {
     const Clock::time_point start = Clock::now();
     JobRequest job = steps::request_about(step_, "Quantize", input.id, input.recipe, "worker");
     job.local = true;
@@ -120,7 +140,9 @@ class QuantizeStep final : public PipeStep {
         .set("max_loss", params_.max_loss)
         .set("metric", metric());
     if (const std::optional<Value> test = test_section()) job.input.set("test", *test);
+    if (step_.settings.time_limit) job.input.set("seconds", seconds_between(start, deadline));
     const Value result = run.workers.call(job);
+    if (result.is_null()) return false;
 
     const auto record = [&](std::string_view kind, Value::Map fields) {
       fields.emplace(fields.begin(), "trial", input.id);
@@ -132,6 +154,7 @@ class QuantizeStep final : public PipeStep {
     record("scores", {{"scores", result["scores"]}});
     record("pause", {});
     report(run.state(), input.id, result);
+    return true;
   }
 
   void report(const StepState& state, TrialId id, const Value& result) const {

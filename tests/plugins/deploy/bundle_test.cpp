@@ -191,14 +191,23 @@ train:
   for (int row = 0; row < 4; ++row) file.tensors.at("head.weight").as<float>()[row * 16] = 0;
   write_safetensors(here / "loud.safetensors", file);
 
-  const Outcome outcome = here.run(fmt::format(R"(
+  const std::string config = fmt::format(R"(
 pipeline: [int8]
 int8:
   pipe_step: {{type: QuantizePipeStep, max_loss: 0.02}}
   dataset: {}
   model: {{model_desc_file: {}, pretrained_model_file: ./loud.safetensors}})",
-                                               data, (bundle / "description.json").string()),
-                                   {}, "q");
+                                         data, (bundle / "description.json").string());
+  ASSERT_TRUE(succeeded(here.run(config, {"--set", "int8.pipe_step.max_loss=1"}, "ruined")));
+  const Value ruined = json(here.output("int8", "ruined") / "performance_0.json");
+  EXPECT_LT(ruined["val_accuracy"].as_double(), 0.9 * ruined["float_accuracy"].as_double());
+  EXPECT_NEAR(here.events("diagnosis", "ruined").at(0)["scores"].as_list()[0]["model"].as_double(),
+              ruined["val_accuracy"].as_double(), 1e-9)
+      << "the report must show the int8 model's errors";
+
+  ASSERT_TRUE(ended_with(here.run(config, {"--set", "general.time_limit=0.001s"}, "q"), 1,
+                         {"time_limit left no time"}));
+  const Outcome outcome = here.run(config, {"--resume"}, "q");
   ASSERT_TRUE(succeeded(outcome));
   EXPECT_THAT(outcome.out, HasSubstr("these layers stay in float: hidden.1, head\n"));
   const Value scores = json(here.output("int8", "q") / "performance_0.json");
