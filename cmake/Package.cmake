@@ -13,9 +13,12 @@ get_target_property(fmt_library fmt::fmt LOCATION)
 vega_prefix_of(${fmt_library} environment)
 set(runtime lib/vega/runtime)
 
-install(DIRECTORY configs data DESTINATION share/vega PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY configs data examples DESTINATION share/vega PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION share/doc/vega)
 install(FILES README.md LICENSE DESTINATION share/doc/vega)
+install(FILES packaging/completion/vega.bash DESTINATION share/bash-completion/completions RENAME vega)
+install(FILES packaging/completion/_vega DESTINATION share/zsh/site-functions)
+install(FILES packaging/completion/vega.fish DESTINATION share/fish/vendor_completions.d)
 
 # Writes vegaConfig.cmake, given where fmt's package, LibTorch and the C++ library to link lie.
 function(vega_write_config folder fmt_package torch_prefix cxx_library)
@@ -54,7 +57,8 @@ if(EXISTS ${environment}/conda-meta)
 endif()
 
 set(CPACK_GENERATOR TZST)
-set(CPACK_PACKAGE_FILE_NAME vega-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(package_name vega-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_FILE_NAME ${package_name})
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_THREADS 0)
 set(CPACK_VERBATIM_VARIABLES ON)

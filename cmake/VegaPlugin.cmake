@@ -6,8 +6,9 @@ function(vega_add_plugin name)
   add_library(${name} MODULE ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE vega::core ${arg_LINK})
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  # The manifest names the build that it describes.
+  # The manifest names the build that it describes, and is written again when its writer changes.
   target_link_options(${name} PRIVATE LINKER:--build-id)
+  set_property(TARGET ${name} APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:vega::manifest>)
   if(arg_TORCH)
     target_link_libraries(${name} PRIVATE vega::torch)
     # Another library's prefix may hold a second LibTorch.

@@ -18,6 +18,7 @@ target_link_libraries(vega_core
 add_executable(vega-manifest app/manifest_main.cpp)
 add_executable(vega::manifest ALIAS vega-manifest)
 target_link_libraries(vega-manifest PRIVATE vega::core)
+set_target_properties(vega-manifest PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/src/factory/manifest.cpp)
 
 add_executable(vega-worker app/worker_main.cpp)
 target_link_libraries(vega-worker PRIVATE vega::core)

@@ -14,6 +14,8 @@ void status_command(const std::string& task, bool json);
 void stop_command(const std::string& task);
 void report_command(const std::string& task, const std::vector<std::filesystem::path>& plugins);
 
+/// Of the tasks in the default folder.
+std::vector<std::string> task_ids();
 /// The task's folder. It is an InputError if there is none.
 std::filesystem::path find_task(const std::string& task);
 /// As a shell must be given it.

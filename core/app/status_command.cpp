@@ -90,14 +90,18 @@ void show_task(const Value& summary) {
 
 }  // namespace
 
+std::vector<std::string> task_ids() {
+  std::vector<std::string> ids;
+  for (const fs::path& root : tasks_in(default_base())) ids.push_back(root.filename());
+  return ids;
+}
+
 fs::path find_task(const std::string& task) {
   for (const fs::path& folder : {fs::path(task), default_base() / task}) {
     if (!task.empty() && is_task(folder)) return fs::canonical(folder);
   }
-  std::vector<std::string> known;
-  for (const fs::path& root : tasks_in(default_base())) known.push_back(root.filename());
   throw InputError(fmt::format("'{}' is neither a task's folder nor a task in {}{}", task,
-                               fs::absolute(default_base()).string(), suggest(task, known)));
+                               fs::absolute(default_base()).string(), suggest(task, task_ids())));
 }
 
 void status_command(const std::string& task, bool json) {

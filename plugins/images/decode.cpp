@@ -29,10 +29,11 @@ void start_vips() {
   std::call_once(once, [] {
     // Our own messages name the file.
     g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, [](auto...) {}, nullptr);
-    // A libvips that came with vega would look for its modules where it was built.
-    if (const auto runtime = core_library_folder() / "vega" / "runtime";
-        exists(runtime / "lib" / "libvips.so.42"))
-      g_setenv("VIPSHOME", runtime.c_str(), TRUE);
+    // A libvips that came with vega would look for its modules where it was built. conda's build looks
+    // directly in VIPSHOME, not in its `lib`.
+    if (const fs::path bundled = core_library_folder() / "vega/runtime/lib";
+        exists(bundled / "libvips.so.42"))
+      g_setenv("VIPSHOME", bundled.c_str(), TRUE);
     if (VIPS_INIT("vega") != 0)
       throw std::runtime_error(fmt::format("cannot start libvips: {}", vips_error_buffer()));
     vips_concurrency_set(1);

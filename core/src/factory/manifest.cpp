@@ -1,6 +1,7 @@
 #include "factory/library.hpp"
 #include "vega/class_factory.hpp"
 #include "vega/files.hpp"
+#include "vega/log.hpp"
 
 namespace vega {
 namespace {
@@ -9,10 +10,11 @@ namespace fs = std::filesystem;
 
 fs::path manifest_of(const fs::path& library) { return library.string() + ".json"; }
 
-/// A manifest counts only for the build of vega that wrote it. Another one loads the library, and checks it.
-std::string build_stamp() {
-  return fmt::format("abi {} string {} torch {}", VEGA_ABI_VERSION, _GLIBCXX_USE_CXX11_ABI,
-                     VEGA_TORCH_VERSION);
+/// A manifest counts only for the builds of vega and of the library that it was written from. The times of
+/// files would not tell, as copies and archives reorder them.
+std::string build_stamp(const fs::path& library) {
+  return fmt::format("abi {} string {} torch {} library {}", VEGA_ABI_VERSION, _GLIBCXX_USE_CXX11_ABI,
+                     VEGA_TORCH_VERSION, build_id(library));
 }
 
 Value write_class(const ClassInfo& info) {
@@ -51,20 +53,25 @@ ClassInfo read_class(const Value& entry, const fs::path& library) {
 void write_manifest(const fs::path& library) {
   Value::List classes;
   for (const ClassInfo& info : load_library(fs::absolute(library))) classes.push_back(write_class(info));
-  write_file(manifest_of(library), to_json(Value::Map{{"built_for", build_stamp()}, {"classes", classes}}));
+  write_file(manifest_of(library),
+             to_json(Value::Map{{"built_for", build_stamp(library)}, {"classes", classes}}));
 }
 
 std::optional<std::vector<ClassInfo>> read_manifest(const fs::path& library) {
   const fs::path file = manifest_of(library);
-  if (!fs::exists(file) || fs::last_write_time(file) < fs::last_write_time(library)) return std::nullopt;
+  if (!fs::exists(file)) return std::nullopt;
   try {
     const Value manifest = parse_json(read_file(file));
-    if (manifest["built_for"] != Value(build_stamp())) return std::nullopt;
+    if (manifest["built_for"] != Value(build_stamp(library))) throw InputError("it is that of another build");
     std::vector<ClassInfo> classes;
     for (const Value& entry : manifest["classes"].as_list()) classes.push_back(read_class(entry, library));
     return classes;
-  } catch (const InputError&) {
-    return std::nullopt;  // A manifest only saves time; the library itself is the authority.
+  } catch (const InputError& error) {
+    // A manifest only saves time; the library itself is the authority.
+    log::warn_once({.file = file}, fmt::format("the plugin is loaded to list its classes, since this "
+                                               "manifest is of no use ({}); build the plugin again",
+                                               error.what()));
+    return std::nullopt;
   }
 }
 

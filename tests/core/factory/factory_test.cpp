@@ -64,12 +64,28 @@ TEST(ClassFactory, ALibraryWithAManifestIsLoadedWhenItIsFirstUsed) {
   const fs::path copy = folder / "lazy.so";
   fs::copy_file(library("sound"), copy);
   ASSERT_TRUE(succeeded(Process({core_library_folder() / "vega/vega-manifest", copy}, folder.path()).wait()));
+  // As an archive or an installer may leave it.
+  fs::last_write_time(copy.string() + ".json", fs::last_write_time(copy) - std::chrono::hours(1));
   ClassFactory classes;
   classes.add(folder.path());
   EXPECT_EQ(classes.get("gadget", "Doodad").fields.at(0).default_value, Value(2));
   EXPECT_FALSE(is_loaded(copy));
   EXPECT_EQ(classes.create<Gadget>({"Widget", {}})->size(), 2);
   EXPECT_TRUE(is_loaded(copy));
+}
+
+TEST(ClassFactory, TheManifestOfAnotherLibraryIsNotBelieved) {
+  const TempFolder folder;
+  const fs::path copy = folder / "swapped.so";
+  fs::copy_file(library("sound"), copy);
+  ASSERT_TRUE(succeeded(Process({core_library_folder() / "vega/vega-manifest", copy}, folder.path()).wait()));
+  const std::string sound = read_file(copy);
+  const std::string manifest = read_file(copy.string() + ".json");
+  for (const std::string& content : {read_file(library("old_torch")), sound.substr(0, 40), std::string()}) {
+    write_file(copy, content);
+    write_file(copy.string() + ".json", manifest);
+    EXPECT_THAT(refusal({copy}), HasSubstr("swapped.so"));
+  }
 }
 
 }  // namespace
