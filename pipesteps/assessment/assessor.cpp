@@ -118,9 +118,10 @@ class Assessor final : public Observer {
     }
     if (pipeline.factory.find("backend", "OnnxRuntime") == nullptr) return costs;
     try {
-      const Value timed = workers.call({.type = "TimeExported",
-                                        .input = Value::Map{{"description", describe(graph)}},
-                                        .log = pipeline.task.logs() / "assessment.log"});
+      const Value timed =
+          workers.call({.type = "TimeExported",
+                        .input = Value::Map{{"description", describe(graph)}, {"seconds", 0.02}},
+                        .log = pipeline.task.logs() / "assessment.log"});
       costs.set("bytes", timed["bytes"]).set("latency_ms", timed["milliseconds"]);
     } catch (const Interrupted&) {
       throw;
