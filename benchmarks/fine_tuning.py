@@ -3,7 +3,6 @@
 import argparse
 import gzip
 import json
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -11,13 +10,12 @@ from pathlib import Path
 import numpy as np
 import timm
 import torch
+from harness import ROOT, VEGA, measure, print_header, print_row, tune_allocator
 from huggingface_hub import hf_hub_download
 from PIL import Image
 from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 
-ROOT = Path(__file__).parents[1]
-VEGA = ROOT / "build/bin/vega"
 MODEL = "timm/resnet18.a1_in1k"
 SECONDS = 180
 
@@ -37,9 +35,9 @@ def write_images(folder: Path) -> None:
 def run_vega(data: Path, *options: str) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch) / "config.yaml"
-        config.write_bytes(subprocess.check_output([VEGA, "init", data, *options]))
+        config.write_text(measure([VEGA, "init", data, *options]).output)
         limit = f"general.time_limit={SECONDS}s"
-        subprocess.run([VEGA, config, "--set", limit], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        measure([VEGA, config, "--set", limit], cwd=scratch)
         (scores,) = Path(scratch).glob("tasks/*/output/train/performance_0.json")
         return float(json.loads(scores.read_text())["test_accuracy"])
 
@@ -77,6 +75,7 @@ def run_timm(data: Path) -> float:
 
 
 def main() -> None:
+    tune_allocator()
     weights = hf_hub_download(MODEL, "model.safetensors")
     hf_hub_download(MODEL, "config.json")
     sides = {
@@ -88,14 +87,14 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="your own folder, with train/ and test/")
     parser.add_argument("--sides", nargs="+", choices=list(sides), default=list(sides))
     arguments = parser.parse_args()
-    print("| Side | Test accuracy | Seconds, with the test |\n|---|---|---|")
+    print_header("Side", "Test accuracy", "Seconds, with the test")
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.data is None:
             write_images(Path(scratch))
         for name in arguments.sides:
             start = time.perf_counter()
             accuracy = sides[name]((arguments.data or Path(scratch)).resolve())
-            print(f"| {name} | {accuracy:.3f} | {time.perf_counter() - start:.0f} |", flush=True)
+            print_row(name, f"{accuracy:.1%}", f"{time.perf_counter() - start:.0f}")
 
 
 if __name__ == "__main__":

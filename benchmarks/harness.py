@@ -43,6 +43,14 @@ class Measurement:
     output: str
 
 
+def tune_allocator() -> None:
+    """For a peer in this very process, which starts anew. The programs that it runs are left as they are."""
+    if not TUNED_ALLOCATOR.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | TUNED_ALLOCATOR)
+    for name in TUNED_ALLOCATOR:
+        del os.environ[name]
+
+
 def memory(pid: int, field: str) -> float:
     """A field of the process's status, in MiB."""
     found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
@@ -77,7 +85,7 @@ def watch_memory(pid: int, ended: threading.Event) -> float:
     pause = 0.0005
     while not ended.wait(pause):
         peaks |= peak_memory(pid)
-        pause = min(1.2 * pause, 0.05)
+        pause = min(1.1 * pause, 0.05)
     return sum(peaks.values())
 
 

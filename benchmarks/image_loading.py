@@ -2,8 +2,6 @@
 
 import argparse
 import json
-import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -11,15 +9,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
-from sklearn.datasets import load_sample_images
+from harness import BUILD, CORES, measure, print_header, print_row, tune_allocator
+from inputs import write_photos
 from torch.utils.data import DataLoader
 from torchvision import datasets, transforms
 from torchvision.io import ImageReadMode, decode_image
 from torchvision.transforms import v2
 
-ROOT = Path(__file__).parents[1]
-CORES = len(os.sched_getaffinity(0))
 BATCH = 64
 ROUNDS = 3
 
@@ -33,24 +29,13 @@ CASES: list[list[Step]] = [
 ]
 
 
-def write_photos(folder: Path, count: int) -> None:
-    """Parts of scikit-learn's two photos, in ImageNet's usual size."""
-    rng = np.random.default_rng(0)
-    for label, photo in enumerate(load_sample_images().images):
-        (folder / str(label)).mkdir(parents=True)
-        for index in range(count // 2):
-            top, left = rng.integers(0, 50), rng.integers(0, 140)
-            part = Image.fromarray(photo[top : top + 375, left : left + 500])
-            part.save(folder / str(label) / f"{index}.jpg", quality=90)
-
-
 def time_vega(folder: Path, steps: list[Step], cached: bool) -> list[float]:
     chain = [*steps, {"type": "ToTensor"}, NORMALIZE]
     common = {"data_path": str(folder), "transforms": chain, "batch_size": BATCH, "train_portion": 1}
     section = {"type": "ClassificationDataset", "common": {**common, "cached": cached}}
     with tempfile.TemporaryDirectory() as cache:
-        command = [str(ROOT / "build/benchmarks/bin/time_epochs"), json.dumps(section), cache, str(CORES)]
-        return [float(line) for line in subprocess.check_output(command, text=True).split()]
+        run = measure([BUILD / "benchmarks/bin/time_epochs", json.dumps(section), cache, CORES])
+        return [float(line) for line in run.output.split()]
 
 
 def read_as_tensor(path: str) -> torch.Tensor:
@@ -93,11 +78,12 @@ def best_times(folder: Path, steps: list[Step]) -> dict[str, list[float]]:
 
 
 def main() -> None:
+    tune_allocator()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=2000)
     count = parser.parse_args().images
     print(f"{count} images, {CORES} cores\n")
-    print("| Transforms | Loader | First epoch | Later epoch |\n|---|---|---|---|")
+    print_header("Transforms", "Loader", "First epoch", "Later epoch")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_photos(folder, count)
@@ -106,10 +92,7 @@ def main() -> None:
             best = np.min([seconds for name, seconds in sides.items() if "ImageFolder" in name], axis=0)
             for name, seconds in sides.items():
                 cells = [f"{own:.2f} s ({peer / own:.1f}x)" for own, peer in zip(seconds, best, strict=True)]
-                print(
-                    f"| {', '.join(step['type'] for step in steps)} | {name} | {' | '.join(cells)} |",
-                    flush=True,
-                )
+                print_row(", ".join(step["type"] for step in steps), name, *cells)
 
 
 if __name__ == "__main__":

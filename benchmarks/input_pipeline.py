@@ -1,21 +1,16 @@
 """CPU microseconds for each training sample on one thread, beside torchvision on Pillow images."""
 
 import json
-import subprocess
 import tempfile
 import time
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from harness import BUILD, ROOT, Section, measure, print_header, print_row
 from PIL import Image
 from torchvision import transforms
 
-ROOT = Path(__file__).parents[1]
 PEER_SAMPLES = 500
-
-Section = dict[str, Any]
 
 NORMALIZE: list[Section] = [{"type": "ToTensor"}, {"type": "Normalize", "mean": [0.5], "std": [0.25]}]
 AFFINE = {"type": "RandomAffine", "degrees": 15, "translate": [0.1, 0.1], "scale": [0.9, 1.1], "shear": 0.1}
@@ -34,8 +29,9 @@ CASES: list[tuple[list[int], int, list[Section]]] = [
 
 
 def time_vega(section: Section, cache: str) -> tuple[float, float]:
-    command = [str(ROOT / "build/benchmarks/bin/time_input"), json.dumps(section), cache]
-    opening, sample = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    opening, sample = measure(
+        [BUILD / "benchmarks/bin/time_input", json.dumps(section), cache]
+    ).output.split()
     return float(opening), float(sample)
 
 
@@ -55,16 +51,16 @@ def time_torchvision(shape: list[int], steps: list[Section]) -> float:
 
 def main() -> None:
     torch.set_num_threads(1)
-    print("| Sample | Before ToTensor and Normalize | vega | torchvision |\n|---|---|---|---|")
+    print_header("Sample", "Before ToTensor and Normalize", "vega", "torchvision")
     with tempfile.TemporaryDirectory() as cache:
         for shape, count, steps in CASES:
             common = {"shape": shape, "dtype": "uint8", "train_size": count, "transforms": steps + NORMALIZE}
             ours = time_vega({"type": "Synthetic", "common": common}, cache)[1]
             theirs = time_torchvision(shape, steps + NORMALIZE)
             names = ", ".join(step["type"] for step in steps) or "nothing"
-            print(f"| {'x'.join(map(str, shape))} | {names} | {ours:.2f} | {theirs:.0f} |")
+            print_row("x".join(map(str, shape)), names, f"{ours:.2f}", f"{theirs:.0f}")
         rows = time_vega({"type": "Synthetic", "common": {"train_size": 50000}}, cache)[1]
-        print(f"| 32 floats | no transforms | {rows:.3f} | |")
+        print_row("32 floats", "no transforms", f"{rows:.3f}", "")
         sample = {"type": "FashionMnist", "common": {"data_path": str(ROOT / "data/fashion-mnist")}}
         print(f"\nChecking and opening the cached sample: {time_vega(sample, cache)[0]:.0f} microseconds")
 

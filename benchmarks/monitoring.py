@@ -3,15 +3,13 @@
 import argparse
 import json
 import random
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+from harness import ROOT, VEGA, measure
+
 sys.path.append(str(ROOT))
 from tools.browser import CHROMIUM, Browser  # noqa: E402
 
@@ -39,19 +37,11 @@ def write_search(folder: Path, trials: int) -> None:
     (folder / "config.yaml").write_text(json.dumps({"pipeline": ["search"], "search": step}))
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def time_vega(folder: Path, words: list[str], repeats: int = 5) -> None:
-    walls, cpu = [], cpu_seconds()
-    for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run([ROOT / "build/bin/vega", *words], cwd=folder, check=True, capture_output=True)
-        walls.append(time.perf_counter() - start)
-    cpu = (cpu_seconds() - cpu) / repeats
-    print(f"vega {' '.join(words):<28} {statistics.median(walls):7.3f} s, {cpu:7.3f} s of CPU", flush=True)
+    runs = [measure([VEGA, *words], cwd=folder) for _ in range(repeats)]
+    wall = statistics.median(run.seconds for run in runs)
+    cpu = statistics.mean(run.cpu_seconds for run in runs)
+    print(f"vega {' '.join(words):<28} {wall:7.3f} s, {cpu:7.3f} s of CPU", flush=True)
 
 
 def main() -> None:

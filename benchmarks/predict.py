@@ -1,30 +1,14 @@
 """Seconds for `vega predict` on a CSV file, from start to exit, beside a Python script on ONNX Runtime."""
 
 import argparse
-import json
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
+from harness import BUILD, ROOT, VEGA, measure, print_header, print_row, run_pipeline
+from inputs import write_rows
 from pyarrow import csv
-
-ROOT = Path(__file__).resolve().parents[1]
-VEGA = ROOT / "build/bin/vega"
-
-
-def write_rows(file: Path, count: int) -> None:
-    """Twenty numbers, three categories and one of three classes."""
-    rng = np.random.default_rng(count)
-    numbers = rng.standard_normal((20, count)).round(4)
-    words = pa.array([f"word{i}" for i in range(30)])
-    columns = {f"x{i}": values for i, values in enumerate(numbers)}
-    columns |= {f"c{i}": words.take(rng.integers(len(words), size=count)) for i in range(3)}
-    columns["label"] = pa.array(["red", "green", "blue"]).take(numbers[:3].argmax(axis=0))
-    csv.write_csv(pa.table(columns), file, csv.WriteOptions(quoting_style="none"))
 
 
 def train(folder: Path) -> Path:
@@ -35,12 +19,11 @@ def train(folder: Path) -> Path:
         "model": {"model_desc": {"type": "Mlp", "hidden": [128, 128]}},
         "trainer": {"epochs": 2},
     }
-    (folder / "config.json").write_text(json.dumps({"pipeline": ["train"], "train": step}))
-    subprocess.run([VEGA, "config.json", "-t", "t"], cwd=folder, check=True, capture_output=True)
-    return folder / "tasks/t/output/model"
+    run_pipeline(folder / "task", {"pipeline": ["train"], "train": step})
+    return folder / "task/output/model"
 
 
-def measure(bundle: Path, rows: Path, repeats: int) -> dict[str, float]:
+def best_times(bundle: Path, rows: Path, repeats: int) -> dict[str, float]:
     """The best time of each side, after checking that all predict the same."""
     commands: dict[str, list[str | Path]] = {
         "native": [VEGA, "predict", bundle, rows, "--backend", "native", "-o"],
@@ -50,9 +33,7 @@ def measure(bundle: Path, rows: Path, repeats: int) -> dict[str, float]:
     best = dict.fromkeys(commands, float("inf"))
     for _ in range(repeats):
         for side, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run([*command, rows.with_name(f"{side}.csv")], check=True)
-            best[side] = min(best[side], time.perf_counter() - start)
+            best[side] = min(best[side], measure([*command, rows.with_name(f"{side}.csv")]).seconds)
     red = [csv.read_csv(rows.with_name(f"{side}.csv"))["probability_red"].to_numpy() for side in commands]
     np.testing.assert_allclose(red[:2], [red[2]] * 2, atol=1e-4)
     return best
@@ -62,16 +43,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3)
     repeats = parser.parse_args().repeats
-    folder = ROOT / "build/benchmarks/predict"
+    folder = BUILD / "benchmarks/predict"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     bundle = train(folder)
-    print("| Rows | vega, native | vega, onnx | Python | Python / native |\n|---|---|---|---|---|")
+    print_header("Rows", "vega, native", "vega, onnx", "Python", "Python / native")
     for count in (1, 1_000_000):
         write_rows(folder / "rows.csv", count)
-        best = measure(bundle, folder / "rows.csv", repeats)
-        seconds = " | ".join(f"{value:.3f}" for value in best.values())
-        print(f"| {count:,} | {seconds} | {best['Python'] / best['native']:.1f} |")
+        best = best_times(bundle, folder / "rows.csv", repeats)
+        seconds = [f"{value:.3f}" for value in best.values()]
+        print_row(f"{count:,}", *seconds, f"{best['Python'] / best['native']:.1f}")
     shutil.rmtree(folder)
 
 

@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
+from harness import BUILD, FASHION_MNIST, Section, print_header, print_row
 from pruning_support import peer
-from pruning_support.ours import EVALUATOR, ROOT, Result, run_step
-from pruning_support.workloads import DEVIATION, MEAN, WORKLOADS, Section, Workload
+from pruning_support.ours import EVALUATOR, Result, run_step
+from pruning_support.workloads import DEVIATION, MEAN, WORKLOADS, Workload
 from safetensors.torch import load_file, save_file
 
 
@@ -117,10 +118,8 @@ def row(experiments: list[Experiment], keep: float, epochs: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", help=f"of {', '.join(WORKLOADS)}; by default all")
-    parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="all of it")
-    parser.add_argument(
-        "--folder", type=Path, default=ROOT / "build/benchmarks/pruning", help="keeps the runs"
-    )
+    parser.add_argument("--data", type=Path, default=FASHION_MNIST, help="all of it")
+    parser.add_argument("--folder", type=Path, default=BUILD / "benchmarks/pruning", help="keeps the runs")
     arguments = parser.parse_args()
     if unknown := set(arguments.models) - set(WORKLOADS):
         parser.error(f"there is no model {unknown.pop()}")
@@ -128,12 +127,11 @@ def main() -> None:
     torch.set_num_threads(1)
 
     print("Pairs are vega / Torch-Pruning.\n")
-    print("| Model | Operations kept | Epochs | Points lost | Speed-up, batch 1 | Batch 32 |")
-    print("|---|---|---|---|---|---|")
+    print_header("Model", "Operations kept", "Epochs", "Points lost", "Speed-up, batch 1", "Batch 32")
     for key in arguments.models or WORKLOADS:
         experiments = [Experiment(key, seed, arguments) for seed in range(WORKLOADS[key].seeds)]
         for keep, epochs in WORKLOADS[key].cases:
-            print("|", " | ".join(row(experiments, keep, epochs)), "|", flush=True)
+            print_row(*row(experiments, keep, epochs))
 
 
 if __name__ == "__main__":

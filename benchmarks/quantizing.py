@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from harness import BUILD, FASHION_MNIST, print_header, print_row
 from pruning import speedups
-from pruning_support.ours import EVALUATOR, ROOT, Result, run_step
+from pruning_support.ours import EVALUATOR, Result, run_step
 from pruning_support.workloads import WORKLOADS
 
 
@@ -19,7 +20,7 @@ def measure(key: str, seed: int, arguments: argparse.Namespace) -> list[float]:
 
     def run(name: str, **more: object) -> Result:
         step = {"pipe_step": {"type": name, "models_folder": str(trained.folder)}} | data | more
-        return run_step(ROOT / f"build/benchmarks/quantizing/{key}-{seed}-{name}", seed, step)
+        return run_step(BUILD / f"benchmarks/quantizing/{key}-{seed}-{name}", seed, step)
 
     exact, int8 = run("ExportPipeStep"), run("QuantizePipeStep", evaluator=EVALUATOR)
     scores = int8.read("performance")
@@ -35,17 +36,16 @@ def measure(key: str, seed: int, arguments: argparse.Namespace) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default="/usr/share/datasets/fashion-mnist", help="all of it")
+    parser.add_argument("--data", type=Path, default=FASHION_MNIST, help="all of it")
     parser.add_argument(
-        "--folder", type=Path, default=ROOT / "build/benchmarks/pruning", help="keeps the trained models"
+        "--folder", type=Path, default=BUILD / "benchmarks/pruning", help="keeps the trained models"
     )
     arguments = parser.parse_args()
-    print("| Model | Points lost | Layers in float | Size | Speed-up, batch 1 | Batch 32 |")
-    print("|---|---|---|---|---|---|")
+    print_header("Model", "Points lost", "Layers in float", "Size", "Speed-up, batch 1", "Batch 32")
     for key in ("resnet20", "mobilenet", "mlp"):
         figures = np.mean([measure(key, seed, arguments) for seed in range(WORKLOADS[key].seeds)], axis=0)
-        row = "| {}, {:.1f}% | {:.2f} | {:.1f} | {:.0f}% | {:.2f} | {:.2f} |"
-        print(row.format(WORKLOADS[key].name, *figures), flush=True)
+        row = "{}, {:.1f}%|{:.2f}|{:.1f}|{:.0f}%|{:.2f}|{:.2f}"
+        print_row(*row.format(WORKLOADS[key].name, *figures).split("|"))
 
 
 if __name__ == "__main__":

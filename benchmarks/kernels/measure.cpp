@@ -60,12 +60,7 @@ void randomize(const Graph& graph, Plan& plan, Rng& rng) {
 void report(const std::vector<std::string>& names, const Settings& settings) {
   const ClassFactory factory;
   const double peak = peak_rate() * settings.threads;
-  fmt::print(
-      "{}, {:.0f} GFLOP/s peak. Shares count the arithmetic of direct convolution, so they can pass "
-      "100%.\n",
-      kernels::target_name(), peak * 2e-6);
-  fmt::print("{:16} {:>5} {:>10} {:>6} {:>10} {:>6}\n", "workload", "batch", "train ms", "peak", "infer ms",
-             "peak");
+  fmt::print("| Network | Batch | Forward and backward | Inference |\n|---|---|---|---|\n");
   for (const std::string& name : names) {
     const auto [graph, batch_size] = make_workload(name);
     const auto plan =
@@ -81,9 +76,10 @@ void report(const std::vector<std::string>& names, const Settings& settings) {
     plan->prepare_inference();
     const double inference = milliseconds(settings.seconds / 2, [&] { plan->infer(batch); });
     const double ideal = static_cast<double>(graph.multiply_accumulates() * batch_size) / peak;
-    fmt::print("{:16} {:5} {:10.3f} {:5.0f}% {:10.3f} {:5.0f}%\n", name, batch_size, training,
+    fmt::print("| {} | {} | {:.4g} ms, {:.0f}% | {:.4g} ms, {:.0f}% |\n", name, batch_size, training,
                300 * ideal / training, inference, 100 * ideal / inference);
   }
+  fmt::print("\nThe peak is {:.0f} GFLOP/s, with {}.\n", peak * 2e-6, kernels::target_name());
 }
 
 }  // namespace vega::benchmark

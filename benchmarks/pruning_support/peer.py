@@ -7,10 +7,9 @@ from typing import Any
 
 import torch
 import torch_pruning
+from harness import Section
 from torch import nn
 from torch.nn import functional
-
-from pruning_support.workloads import Section
 
 Weights = dict[str, torch.Tensor]
 
@@ -112,7 +111,7 @@ def prune(whole: Network, keep_flops: float) -> Network:
     return pruned(whole, low)
 
 
-def estimate_statistics(network: Network, images: torch.Tensor) -> None:
+def estimate_statistics(network: nn.Module, images: torch.Tensor) -> None:
     """Gives each batch norm the statistics that it meets after pruning."""
     for module in network.modules():
         if isinstance(module, nn.BatchNorm2d):

@@ -1,9 +1,8 @@
 """The models that are pruned, and how they are trained and fine-tuned."""
 
 from dataclasses import dataclass
-from typing import Any
 
-Section = dict[str, Any]
+from harness import Section
 
 MEAN, DEVIATION = 0.286, 0.353
 

@@ -1,5 +1,6 @@
 // A trainer whose epochs only take time, so that a small machine can stand in for a large cluster.
 
+#include <array>
 #include <cmath>
 #include <thread>
 
@@ -10,17 +11,18 @@
 namespace vega {
 namespace {
 
+constexpr std::array kCoordinates{"a", "b", "c", "d", "e", "f"};
+
 struct SleeperParams {
   int epochs = 1;
   double seconds = 0;
-  double x = 0;
-  double y = 0;
+  std::array<double, kCoordinates.size()> point{};
 
   void describe(Schema& s) {
     s.field("epochs", epochs, "Of a whole training.").at_least(1);
     s.field("seconds", seconds, "The mean for an epoch; each is up to a fifth off.").at_least(0);
-    s.field("x", x, "The score is best at 0.3.");
-    s.field("y", y, "The score is best at 0.7.");
+    for (std::size_t i = 0; i < point.size(); ++i)
+      s.field(kCoordinates[i], point[i], "The score is best at 0.3.");
   }
 };
 
@@ -31,7 +33,8 @@ class Sleep final : public Training {
   EpochResult advance(int /*target*/) override {
     Rng rng = trial_.trial_rng.derive(++trial_.epoch);
     std::this_thread::sleep_for(std::chrono::duration<double>(params_.seconds * rng.uniform(0.8, 1.2)));
-    const double loss = std::hypot(params_.x - 0.3, params_.y - 0.7) + (rng.uniform(0.9, 1.1) / trial_.epoch);
+    double loss = rng.uniform(0.9, 1.1) / trial_.epoch;
+    for (const double coordinate : params_.point) loss += std::abs(coordinate - 0.3);
     const std::string name = params_.epochs > 1 ? fmt::format("checkpoint_{}", trial_.epoch) : "";
     if (!name.empty()) write_file(trial_.folder / name, name);
     return {trial_.epoch, {{"loss", loss}}, name};

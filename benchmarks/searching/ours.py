@@ -1,16 +1,13 @@
 """The vega program on the tables."""
 
-import json
-import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .tables import Table
+from harness import journal, run_pipeline
 
-PROGRAM = Path(__file__).resolve().parents[2] / "build" / "bin" / "vega"
+from .tables import Table
 
 
 @dataclass
@@ -48,13 +45,5 @@ def search(table: Table, seed: int, algorithm: dict[str, Any], **general: object
         },
     }
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "config.yaml").write_text(json.dumps(config))
-        began = time.perf_counter()
-        ended = subprocess.run(
-            [PROGRAM, "config.yaml", "-t", "run"], cwd=folder, capture_output=True, text=True
-        )
-        seconds = time.perf_counter() - began
-        if ended.returncode != 0:
-            raise RuntimeError(ended.stderr)
-        lines = Path(folder, "tasks", "run", "journal.jsonl").read_text().splitlines()
-    return Run(seconds, [json.loads(line) for line in lines])
+        task = Path(folder, "task")
+        return Run(run_pipeline(task, config).seconds, journal(task))

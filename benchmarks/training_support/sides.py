@@ -1,42 +1,23 @@
 """Runs vega and the peer on pinned cores."""
 
-import contextlib
 import csv
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from harness import BUILD, ROOT, journal, memory, run_pipeline, start
+
 from training_support.workloads import CLASSES, SEARCH_EPOCHS, SEARCH_TRIALS, SGD, Workload
 
-ROOT = Path(__file__).resolve().parents[2]
 SEARCHED = {"lr": [0.001, 0.05], "momentum": [0.5, 0.95], "weight_decay": [1e-6, 1e-3]}
 
 
-def start_pinned(command: list[str], cores: list[int], **options: Any) -> subprocess.Popen[str]:  # noqa: ANN401
-    return subprocess.Popen(command, text=True, preexec_fn=lambda: os.sched_setaffinity(0, cores), **options)
-
-
-def peak_memory(pid: int) -> dict[int, float]:
-    """The most MiB that a process, and each one below it, has held so far."""
-    peaks = {}
-    # It may end at any moment.
-    with contextlib.suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            peaks[pid] = int(found[1]) / 1024
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in children.read_text().split():
-                peaks |= peak_memory(int(child))
-    return peaks
-
-
-def config(workload: Workload, engine: str, folder: Path) -> dict[str, Any]:
+def config(workload: Workload, engine: str) -> dict[str, Any]:
     samples = workload.batch_size * workload.batches * workload.ranks
     # An epoch of two samples leaves little but its validation.
     train, val = {"training": (samples, 0), "validation": (2, samples), "search": (samples, samples // 8)}[
@@ -44,12 +25,7 @@ def config(workload: Workload, engine: str, folder: Path) -> dict[str, Any]:
     ]
     data = {"shape": workload.shape, "classes": CLASSES, "batch_size": workload.batch_size, "shuffle": True}
     data |= {"train_size": train, "val_size": val, "test_size": 0} | ({} if val else {"train_portion": 1})
-    general = {
-        "task": {"local_base_path": str(folder)},
-        "device": "cpu",
-        "workers": 1,
-        "threads": workload.cores // workload.ranks,
-    }
+    general = {"device": "cpu", "workers": 1, "threads": workload.cores // workload.ranks}
     step: dict[str, Any] = {
         "pipe_step": {"type": "TrainPipeStep", "ranks": workload.ranks},
         "dataset": {"type": "Synthetic", "common": data},
@@ -84,50 +60,34 @@ class Run:
 
 
 def run_vega(workload: Workload, engine: str, cores: list[int]) -> Run:
-    with tempfile.TemporaryDirectory() as name, tempfile.TemporaryFile("w+") as output:
-        folder = Path(name)
-        (folder / "config.yaml").write_text(json.dumps(config(workload, engine, folder / "tasks")))
-        peaks: dict[int, float] = {}
-        start = time.perf_counter()
-        command = [str(ROOT / "build/bin/vega"), str(folder / "config.yaml")]
-        with start_pinned(command, cores, stdout=output, stderr=output) as process:
-            while process.poll() is None:
-                peaks |= peak_memory(process.pid)
-                time.sleep(0.02)
-        seconds = time.perf_counter() - start
-        if process.returncode != 0:
-            output.seek(0)
-            sys.exit(f"vega failed on {workload.name}:\n{output.read()}")
-
-        (task,) = (path.parent for path in folder.glob("tasks/*/journal.jsonl"))
+    with tempfile.TemporaryDirectory() as folder:
+        task = Path(folder, "task")
+        run = run_pipeline(task, config(workload, engine), cores=cores)
         rows = list(csv.DictReader((task / "output/timed/trials.csv").read_text().splitlines()))
         if any(row["status"] != "finished" for row in rows):
             sys.exit(f"a trial of {workload.name} did not finish")
-        trials = []
+        trials, seconds = [], run.seconds
         if workload.work == "search":
             trials = [
                 {key: float(row[f"trainer.optimizer.params.{key}"]) for key in SEARCHED} for row in rows
             ]
         else:
-            events = map(json.loads, (task / "journal.jsonl").read_text().splitlines())
-            seconds = [event["seconds"] for event in events if event.get("event") == "epoch"][-1]
-        return Run(seconds, sum(peaks.values()), round(1000 * float(rows[0]["params"])), trials)
+            seconds = [event["seconds"] for event in journal(task) if event["event"] == "epoch"][-1]
+        return Run(seconds, run.mib, round(1000 * float(rows[0]["params"])), trials)
 
 
 class Peer:
     """One PyTorch process on all the cores, or for a search or several ranks one on each."""
 
-    def __init__(self, workload: Workload, cores: list[int]) -> None:
+    def __init__(self, workload: Workload, cores: list[int], allocator: dict[str, str]) -> None:
         command = [sys.executable, "-m", "training_support.peer", json.dumps(asdict(workload))]
-        environment = os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(ROOT / "build/benchmarks/inductor")}
+        environment = os.environ | allocator | {"TORCHINDUCTOR_CACHE_DIR": str(BUILD / "benchmarks/inductor")}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.meeting = tempfile.TemporaryDirectory()
         environment |= {"GLOO_SOCKET_IFNAME": "lo", "MEETING": f"file://{self.meeting.name}/store"}
         apart = workload.work == "search" or workload.ranks > 1
         self.processes = [
-            start_pinned(
-                command, own, cwd=ROOT / "benchmarks", env=environment | {"RANK": str(rank)}, **pipes
-            )
+            start(command, own, cwd=ROOT / "benchmarks", env=environment | {"RANK": str(rank)}, **pipes)
             for rank, own in enumerate([[core] for core in cores] if apart else [cores])
         ]
         self.parameters = 0
@@ -145,7 +105,7 @@ class Peer:
         return max(answer["seconds"] for answer in answers)
 
     def mib(self) -> float:
-        return sum(peak_memory(process.pid)[process.pid] for process in self.processes)
+        return sum(memory(process.pid, "VmHWM") for process in self.processes)
 
     def close(self) -> None:
         for process in self.processes:

@@ -25,8 +25,6 @@ class Workload:
     ranks: int = 1
     # "training", "validation" or "search".
     work: str = "training"
-    # The least speed-up that the project aims for.
-    target: float = 2
 
 
 def sequence(layers: list[Description]) -> Description:
@@ -38,15 +36,12 @@ def resnet(depth: int, **settings: object) -> Description:
     return {"type": "ResNet", "depth": depth, **settings}
 
 
-MLP = Workload("MLP 32-64-64-10", {"type": "Mlp", "hidden": [64, 64]}, [32], batches=2048, target=4)
+MLP = Workload("MLP 32-64-64-10", {"type": "Mlp", "hidden": [64, 64]}, [32], batches=2048)
 SIMPLE_CNN = Workload("SimpleCnn", {"type": "SimpleCnn", "blocks": 2, "channels": 32}, batches=48)
-RESNET20 = Workload("ResNet-20", resnet(20, stages=3, base_channel=16))
-RESNET18 = Workload("ResNet-18", resnet(18), batches=6)
-# Widths of 11, 22 and 44 keep 47% of the multiply-accumulates, and like pruned ones fill no vector.
-PRUNED = Workload("half-pruned ResNet-20", resnet(20, stages=3, base_channel=11), target=1.5)
-MOBILENET = Workload("MobileNetV2", {"type": "MobileNetV2", "first_stride": 1}, batches=8, target=1.5)
-RESNET50 = Workload("ResNet-50 at 224x224", resnet(50, small_input=False), [3, 224, 224], 16, 3, target=1)
-MAIN = [SIMPLE_CNN, RESNET20, RESNET18]
+RESNET20 = Workload("ResNet-20", resnet(20, stages=3, base_channel=16), batches=12)
+RESNET18 = Workload("ResNet-18", resnet(18), batches=4)
+MOBILENET = Workload("MobileNetV2", {"type": "MobileNetV2", "first_stride": 1}, batches=8)
+RESNET50 = Workload("ResNet-50, 16 images of 3x224x224", resnet(50, small_input=False), [3, 224, 224], 16, 2)
 
 
 def random_workload(seed: int) -> Workload:
@@ -86,7 +81,7 @@ def random_workload(seed: int) -> Workload:
     layers += [{"type": "AdaptiveAvgPool2d"}, {"type": "Mlp", "hidden": [draw.randint(8, 256)]}]
     batches = min(max(round(3e9 / (operations * batch_size)), 2), 32)
     name = f"random {seed}: {batch_size} of {'x'.join(map(str, shape))}"
-    return Workload(name, sequence(layers), shape, batch_size, batches, target=1)
+    return Workload(name, sequence(layers), shape, batch_size, batches)
 
 
 SETS: dict[str, list[Workload]] = {
@@ -94,21 +89,14 @@ SETS: dict[str, list[Workload]] = {
     "simplecnn": [SIMPLE_CNN],
     "resnet20": [RESNET20],
     "resnet18": [RESNET18],
-    "two-cores": [replace(workload, cores=2) for workload in MAIN],
-    "pruned": [PRUNED],
     "mobilenet": [MOBILENET],
-    "validation": [
-        replace(workload, work="validation", batches=4 * workload.batches, target=2)
-        for workload in [*MAIN, PRUNED, MOBILENET]
-    ],
-    "search": [
-        replace(MLP, name=f"{SEARCH_TRIALS} MLP trials", work="search", batches=128, cores=2, target=8)
-    ],
-    "ranks": [
-        replace(RESNET20, name="ResNet-20 on one rank", batches=32),
-        replace(RESNET20, name="ResNet-20 on two ranks", batches=32, cores=2, ranks=2),
-    ],
     "resnet50": [RESNET50],
-    "random": [random_workload(seed) for seed in range(30)],
+    "random": [random_workload(seed) for seed in range(8)],
+    "two-cores": [replace(RESNET20, cores=2)],
+    "ranks": [replace(RESNET20, name="ResNet-20 on 2 ranks, against DDP with Gloo", cores=2, ranks=2)],
+    "validation": [
+        replace(workload, work="validation", batches=2 * workload.batches)
+        for workload in [SIMPLE_CNN, RESNET20, RESNET18, MOBILENET]
+    ],
+    "search": [replace(MLP, name=f"all of {SEARCH_TRIALS} MLP trials", work="search", batches=128, cores=2)],
 }
-DEFAULT = ["mlp", "simplecnn", "resnet20"]

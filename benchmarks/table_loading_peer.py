@@ -1,7 +1,8 @@
-"""peer.py FILE ENGINE: makes a CSV ready to train on, and prints the seconds that took after the imports."""
+"""table_loading_peer.py FILE ENGINE: prints the seconds to make a CSV ready to train on, after imports."""
 
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
 
-def main() -> None:
-    start = time.perf_counter()
-    rows = pd.read_csv(sys.argv[1], engine=sys.argv[2])
-    train, test = train_test_split(rows, test_size=0.2, stratify=rows.pop("target"), random_state=0)
+def encode_file(file: Path, engine: str, target: str) -> tuple[np.ndarray, np.ndarray]:
+    """Splits and encodes all rows, and returns the inputs and classes to train on."""
+    rows = pd.read_csv(file, engine=engine)
+    classes = pd.factorize(rows.pop(target))[0]
+    train, test, classes, _ = train_test_split(rows, classes, test_size=0.2, stratify=classes, random_state=0)
     del rows
     numbers = make_pipeline(SimpleImputer(add_indicator=True, copy=False), StandardScaler(copy=False))
     categories = OrdinalEncoder(min_frequency=10, handle_unknown="use_encoded_value", unknown_value=-1)
@@ -25,6 +27,12 @@ def main() -> None:
     )
     train = encoder.fit_transform(train).astype(np.float32)
     test = encoder.transform(test).astype(np.float32)
+    return train, classes
+
+
+def main() -> None:
+    start = time.perf_counter()
+    encode_file(Path(sys.argv[1]), sys.argv[2], "target")
     print(time.perf_counter() - start)
 
 

@@ -1,0 +1,66 @@
+"""Trained weights from a file to each format. Both sides load ONNX and TorchScript again, and run them."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import onnxruntime
+import torch
+from harness import Section
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+from width_cases import models
+from width_cases.case import Case, Job, pipeline, write_config
+
+EXAMPLE = torch.randn(3, *models.SHAPE)
+
+# The exporter that is deprecated is much the quicker.
+warnings.simplefilter("ignore", DeprecationWarning)
+
+
+def write_onnx(model: nn.Module, file: Path) -> None:
+    torch.onnx.export(
+        model, (EXAMPLE,), file, dynamo=False, input_names=["input"], dynamic_axes={"input": {0: "batch"}}
+    )
+    onnxruntime.InferenceSession(file).run(None, {"input": EXAMPLE.numpy()})
+
+
+def write_torchscript(model: nn.Module, file: Path) -> None:
+    torch.jit.freeze(torch.jit.trace(model, EXAMPLE, check_trace=False)).save(file)
+    torch.jit.load(file)(EXAMPLE)
+
+
+def write_pth(model: nn.Module, file: Path) -> None:
+    """A step that writes a .pth file also scores its model, and ends with a bundle."""
+    models.accuracy(model, models.samples(models.BATCH))
+    torch.save(model.state_dict(), file)
+    write_onnx(model, file.with_suffix(".onnx"))
+
+
+def export(pipe_step: Section, write: Callable[[nn.Module, Path], None], folder: Path, thousands: int) -> Job:
+    description = models.resnet(thousands)
+    model = models.build(description, models.SHAPE).eval()
+    save_file(model.state_dict(), folder / "peer.safetensors")
+
+    def peer() -> None:
+        model.load_state_dict(load_file(folder / "peer.safetensors"))
+        write(model, folder / "peer.model")
+
+    pipe_step = pipe_step | {"models_folder": str(models.trained_models(folder, description))}
+    step = {"pipe_step": pipe_step, "dataset": models.synthetic(models.BATCH, val=models.BATCH)}
+    return Job(write_config(folder, pipeline(export=step)), peer)
+
+
+def exporter(name: str, pipe_step: Section, write: Callable[[nn.Module, Path], None]) -> Case:
+    prepare = partial(export, pipe_step, write)
+    also = (("pipe_step", pipe_step["type"]),)
+    return Case("exporter", name, (500, 5000), "k weights", "PyTorch", prepare, also=also)
+
+
+CASES = [
+    exporter("Onnx", {"type": "ExportPipeStep", "formats": ["onnx"]}, write_onnx),
+    exporter("TorchScript", {"type": "ExportPipeStep", "formats": ["torchscript"]}, write_torchscript),
+    exporter("Pth", {"type": "BenchmarkPipeStep"}, write_pth),
+]
