@@ -32,9 +32,13 @@ Matrix shortfall(const Matrix& targets, const Matrix& start, const Matrix* chang
     const std::span<const float> target = targets[row];
     const std::span<const float> from = start[row];
     const std::span<float> lack = result[row];
-    for (Index i = 0; i < result.columns(); ++i) {
-      const bool zeroed = change != nullptr && target[i] <= 0;
-      lack[i] = zeroed ? std::min((*change)[row][i], -from[i]) : target[i] - from[i];
+    std::ranges::transform(target, from, lack.begin(), std::minus());
+    if (change == nullptr) continue;
+    const std::span<const float> changed = (*change)[row];
+    for (std::size_t i = 0; i < lack.size(); ++i) {
+      const float still = std::min(changed[i], -from[i]);
+      const float moved = lack[i];
+      lack[i] = target[i] <= 0 ? still : moved;
     }
   }
   return result;

@@ -1,9 +1,11 @@
 #include "pipesteps/pruning/pruner.hpp"
 
 #include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <numeric>
 
@@ -19,12 +21,28 @@ constexpr std::int64_t kLeastTried = 32;
 constexpr double kMostWorkOnWidths = 5e11;
 /// Such a trial changes an estimate by no more than this factor.
 constexpr double kMostCorrection = 3;
+/// One trial is too small to keep several threads busy, but each holds its own copy of the model.
+constexpr int kMostTrialsAtOnce = 4;
 
 constexpr Effort kThorough{.rows_for_each_unknown = 32, .most_unknowns = 8192, .rectified_rounds = 8};
 constexpr Effort kQuick{.rows_for_each_unknown = 8, .most_unknowns = 1200, .rectified_rounds = 2};
 
 void with_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(std::min(threads, tbb::info::default_concurrency())).execute(work);
+}
+
+/// One group at a width, with all others whole.
+struct Cut {
+  std::size_t group;
+  std::int64_t width;
+  double harm = 0;
+};
+
+void for_each_cut(std::span<Cut> cuts, int at_once, const std::function<void(Cut&)>& work) {
+  std::atomic<std::size_t> next = 0;
+  tbb::parallel_for(0, at_once, [&](int /*lane*/) {
+    for (std::size_t index = next++; index < cuts.size(); index = next++) work(cuts[index]);
+  });
 }
 
 std::vector<float> outputs_of(const Model& model, const Calibration& calibration) {
@@ -62,30 +80,42 @@ Pruner::Pruner(Model model, Calibration calibration, bool remove_branches)
 // Later layers can mend much of a cut, the more the earlier it is, and only a refit shows how much.
 void Pruner::try_cuts() {
   const std::int64_t count = std::max(kLeastTried, calibration_.samples() / kSamplesForEachTried);
-  const Calibration fitted = calibration_.first(count);
-  const Calibration judged = calibration_.last(count / 2);
+  const int at_once = std::min(calibration_.threads, kMostTrialsAtOnce);
+  Calibration fitted = calibration_.first(count);
+  Calibration judged = calibration_.last(count / 2);
+  fitted.threads = judged.threads = calibration_.threads / at_once;
+
+  std::vector<Cut> cuts;
+  cuts.reserve(branches_.size() + harms_.size());
+  for (const Branch& branch : branches_) cuts.push_back({branch.group, 0});
+  if (static_cast<double>(graph().multiply_accumulates()) * count * harms_.size() <= kMostWorkOnWidths) {
+    for (std::size_t group = 0; group < harms_.size(); ++group) {
+      const std::int64_t half = (std::ssize(harms_[group]) - 1) / 2;
+      if (half > 0 && harms_[group][half] != 0) cuts.push_back({group, half});
+    }
+  }
+
   const std::vector<float> reference = outputs_of(model_, judged);
-  const auto harm_of = [&](std::size_t group, std::int64_t width) {
+  for_each_cut(cuts, at_once, [&](Cut& tried) {
     std::vector<std::int64_t> widths(harms_.size());
     std::ranges::transform(map_.groups, widths.begin(),
                            [](const auto& each) { return std::ssize(each.units); });
-    widths[group] = width;
+    widths[tried.group] = tried.width;
     const Model pruned = mended(select(graph(), map_, widths, importance_), fitted, kQuick);
-    const double harm =
+    tried.harm =
         squared_distance(reference, outputs_of(pruned, judged)) / static_cast<double>(judged.samples());
+  });
+
+  for (const auto& [group, width, harm] : cuts) {
+    std::vector<double>& curve = harms_[group];
     log::debug("'{}' at {} units: a harm of {:.3g}, estimated as {:.3g}",
-               graph().node(map_.groups[group].members.front().node).name, width, harm, harms_[group][width]);
-    return harm;
-  };
-  for (const Branch& branch : branches_) harms_[branch.group][0] = harm_of(branch.group, 0);
-  if (static_cast<double>(graph().multiply_accumulates()) * count * harms_.size() > kMostWorkOnWidths) return;
-  for (std::size_t group = 0; group < harms_.size(); ++group) {
-    const std::span curve = std::span(harms_[group]).subspan(1);
-    const std::int64_t half = std::ssize(curve) / 2;
-    if (half == 0 || curve[half - 1] == 0) continue;
-    const double factor =
-        std::clamp(harm_of(group, half) / curve[half - 1], 1 / kMostCorrection, kMostCorrection);
-    for (double& harm : curve) harm *= std::isnan(factor) ? 1 : factor;
+               graph().node(map_.groups[group].members.front().node).name, width, harm, curve[width]);
+    if (width == 0) {
+      curve[0] = harm;
+    } else if (const double factor = harm / curve[width]; !std::isnan(factor)) {
+      for (double& estimate : std::span(curve).subspan(1))
+        estimate *= std::clamp(factor, 1 / kMostCorrection, kMostCorrection);
+    }
   }
 }
 
