@@ -1,8 +1,10 @@
 #include "pipesteps/deploy/calibration.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
+#include <tuple>
 
 namespace vega::deploy {
 namespace {
@@ -11,20 +13,35 @@ namespace {
 class Histogram {
  public:
   void bound(std::span<const float> values) {
-    for (const float value : values) {
-      if (!std::isfinite(value))
-        throw std::runtime_error("the model's results on the training data are not finite");
-      low_ = std::min(low_, value);
-      high_ = std::max(high_, value);
-    }
+    // A bound for each place in a block makes this vector code. A value that is not finite poisons its sum.
+    Block<float> lows{};
+    Block<float> highs{};
+    Block<float> zeros{};
+    for_blocks(values, [&](std::span<const float> block) {
+      for (std::size_t i = 0; i < block.size(); ++i) {
+        const float value = block[i];
+        lows[i] = std::min(value, lows[i]);
+        highs[i] = std::max(value, highs[i]);
+        zeros[i] += value * 0;
+      }
+    });
+    if (std::ranges::count(zeros, 0) != kBlock)
+      throw std::runtime_error("the model's results on the training data are not finite");
+    low_ = std::min(low_, std::ranges::min(lows));
+    high_ = std::max(high_, std::ranges::max(highs));
   }
 
   void count(std::span<const float> values) {
     const float bins_per_unit = kBins / std::max(high_ - low_, 1e-30F);
-    // Every range holds zero exactly, so zeros add no error.
-    for (const float value : values)
-      counts_[std::clamp(static_cast<int>((value - low_) * bins_per_unit), 0, kBins - 1)] +=
-          value != 0 ? 1 : 0;
+    Block<int> bins{};
+    for_blocks(values, [&](std::span<const float> block) {
+      // Every range holds zero exactly, so zeros add no error. Their many bins spare waiting for one.
+      for (int i = 0; i < std::ssize(block); ++i) {
+        const int bin = std::clamp(static_cast<int>((block[i] - low_) * bins_per_unit), 0, kBins - 1);
+        bins[i] = block[i] != 0 ? bin : kBins + i;
+      }
+      for (const int bin : std::span(bins).first(block.size())) ++counts_[bin];
+    });
   }
 
   /// Clipping the rarest values buys finer steps for the others.
@@ -32,15 +49,28 @@ class Histogram {
     constexpr int kTries = 50;
     double low = low_;
     double high = high_;
+    double least = error(low, high);
+    const auto consider = [&](double other_low, double other_high) {
+      if (const double other = error(other_low, other_high); other < least)
+        std::tie(least, low, high) = std::tuple(other, other_low, other_high);
+    };
     for (int step = kTries - 1; step > 0; --step) {
-      if (error(low, 1.0 * high_ * step / kTries) < error(low, high)) high = 1.0 * high_ * step / kTries;
-      if (error(1.0 * low_ * step / kTries, high) < error(low, high)) low = 1.0 * low_ * step / kTries;
+      consider(low, 1.0 * high_ * step / kTries);
+      consider(1.0 * low_ * step / kTries, high);
     }
     return Value::List{low, high};
   }
 
  private:
   static constexpr int kBins = 2048;
+  static constexpr int kBlock = 256;
+  template <class Item>
+  using Block = std::array<Item, kBlock>;
+
+  static void for_blocks(std::span<const float> values, const auto& visit) {
+    for (std::size_t first = 0; first < values.size(); first += kBlock)
+      visit(values.subspan(first, std::min<std::size_t>(kBlock, values.size() - first)));
+  }
 
   [[nodiscard]] double error(double low, double high) const {
     const double rounding = std::pow((high - low) / 255, 2) / 12;
@@ -55,14 +85,14 @@ class Histogram {
 
   float low_ = 0;
   float high_ = 0;
-  std::vector<std::int64_t> counts_ = std::vector<std::int64_t>(kBins);
+  std::vector<std::int64_t> counts_ = std::vector<std::int64_t>(kBins + kBlock);
 };
 
 }  // namespace
 
 std::vector<Batch> draw_samples(const DataSource& data, const Graph& graph, std::int64_t count,
                                 const Rng& rng) {
-  constexpr std::int64_t kValuesAtOnce = 1 << 23;
+  constexpr std::int64_t kValuesAtOnce = 1 << 21;
   std::int64_t values = 0;
   for (const Node& node : graph.nodes()) values += element_count(node.shape);
   const std::int64_t size = std::max<std::int64_t>(kValuesAtOnce / values, 1);

@@ -10,8 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Takes a saved graph as `description`, optionally `weights`, and optionally the `file` in which the export
-/// is to stay. Gives `milliseconds` and `bytes`.
+/// Takes a saved graph as `description`, and optionally `weights`, the `seconds` to spend on timing, and the
+/// `file` in which the export is to stay. Gives `milliseconds` and `bytes`.
 class TimingJob final : public Job {
  public:
   Value run(const Value& input, const JobContext& context) override {
@@ -27,8 +27,10 @@ class TimingJob final : public Job {
     context.factory.create<Exporter>({"Onnx", {}})->write(model, file);
     const auto session = context.factory.create<Backend>({"OnnxRuntime", {}})
                              ->load(file, model.graph, {.threads = context.resources.threads});
-    return Value::Map{{"milliseconds", median_latency(*session, model.graph)},
-                      {"bytes", fs::file_size(file)}};
+    const double milliseconds = input.contains("seconds")
+                                    ? median_latency(*session, model.graph, input["seconds"].as_double())
+                                    : median_latency(*session, model.graph);
+    return Value::Map{{"milliseconds", milliseconds}, {"bytes", fs::file_size(file)}};
   }
 };
 
