@@ -43,16 +43,22 @@ class Tree {
     for (std::size_t cut = 0;
          cut < std::min(2 * inputs.columns, kMostCutsTried) && depth > 0 && rows.size() > 1; ++cut) {
       const std::size_t column = rng.below(static_cast<std::int64_t>(inputs.columns));
-      const auto [least, most] =
-          std::ranges::minmax(rows, {}, [&](std::size_t row) { return inputs[row][column]; });
-      const double threshold = rng.uniform(inputs[least][column], inputs[most][column]);
-      double below = 0;
-      double surplus = 0;
+      double least = HUGE_VAL;
+      double most = -HUGE_VAL;
       for (const std::size_t row : rows) {
-        if (inputs[row][column] > threshold) continue;
-        ++below;
-        surplus += targets[row] - node.mean;
+        least = std::min(inputs[row][column], least);
+        most = std::max(inputs[row][column], most);
       }
+      const double threshold = rng.uniform(least, most);
+      std::int64_t lower = 0;
+      double surplus = 0;
+      // A branch here would be mispredicted for every other row.
+      for (const std::size_t row : rows) {
+        const int is_lower = inputs[row][column] <= threshold ? 1 : 0;
+        lower += is_lower;
+        surplus += is_lower * (targets[row] - node.mean);
+      }
+      const auto below = static_cast<double>(lower);
       const double gain = below > 0 && below < count ? surplus * surplus / (below * (count - below)) : 0;
       if (gain <= best_gain) continue;
       best_gain = gain;
