@@ -12,13 +12,15 @@ void stop_command(const std::string& task) {
   const std::filesystem::path root = find_task(task);
   const bool was_running = TaskView::load(root).live;
   if (was_running) write_file(stop_request_in(root), "");
-  for (const auto start = std::chrono::steady_clock::now(); was_running && TaskView::load(root).live;) {
+  // The lock answers for a run on this machine, without reading a journal that may be long.
+  const auto is_running = [&] { return is_locked(root) || TaskView::load(root).live; };
+  for (const auto start = std::chrono::steady_clock::now(); was_running && is_running();) {
     if (std::chrono::steady_clock::now() - start > kPatience) {
       throw std::runtime_error(fmt::format(
           "the task has not stopped within {} s. The request stands; 'vega status {}' names its process",
           kPatience.count(), shell_word(task)));
     }
-    std::this_thread::sleep_for(100ms);
+    std::this_thread::sleep_for(20ms);
   }
   if (was_running) std::filesystem::remove(stop_request_in(root));
   const Value headline = read_headline(root);
