@@ -29,7 +29,7 @@ std::string names_of(const ClassInfo& info) {
 void list_command(const std::string& kind, const std::string& name,
                   const std::vector<std::filesystem::path>& plugins) {
   if (kind == "general") {
-    print_fields(Settings::fields());
+    print_fields(Settings::declaration().fields);
     return;
   }
   const ClassFactory factory = ClassFactory::standard(plugins);

@@ -31,17 +31,19 @@ class BundleJob final : public Job {
         *make_session(*factory.create<Engine>({"Native", {}}), model.graph, model.weights, options));
 
     for (const Value& name : input["formats"].as_list()) {
-      const Format& format = format_named(name.as_string());
-      const fs::path file = bundle.folder / format.file;
+      Format format = format_named(factory, name);
       const bool quantized = format.name == kOnnx.name && !int8.is_null();
       if (format.exporter.empty()) {
-        write_safetensors(file, {model.weights, {{"format", "pt"}}});
+        write_safetensors(bundle.folder / format.file, {model.weights, {{"format", "pt"}}});
       } else {
         const Value params = format.name == kOnnx.name ? Value(int8).set("opset", input["opset"]) : Value();
-        factory.create<Exporter>({format.exporter, params})->write(model, file);
+        const auto exporter = factory.create<Exporter>({format.exporter, params});
+        if (format.file.empty()) format.file = "model." + format.exporter + exporter->extension();
+        exporter->write(model, bundle.folder / format.file);
       }
+      if (format.backend.empty()) continue;
       const auto backend = factory.create<Backend>({format.backend, {}});
-      const auto session = backend->load(file, model.graph, options);
+      const auto session = backend->load(bundle.folder / format.file, model.graph, options);
       // The int8 model has been scored on real data instead, and is the one to predict with.
       if (quantized) {
         samples.record(*session, "int8_");

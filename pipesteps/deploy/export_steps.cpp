@@ -20,13 +20,14 @@ constexpr const char* kBundle = "model";
 constexpr const char* kArchive = "model.tar.gz";
 
 struct BundleOptions {
-  std::vector<std::string> formats;
+  std::vector<Value> formats;
   int opset = 17;
   bool archive = false;
 
   void describe(Schema& s) {
-    s.field("formats", formats, "By default native and onnx, less one that the model or the build rules out.")
-        .one_of({kNative.name, kOnnx.name, kTorchScript.name});
+    s.field("formats", formats,
+            "Of native, onnx, torchscript and the names of plugins' exporters and backends. By default "
+            "native and onnx, less one that the model or the build rules out.");
     s.field("opset", opset, "The version of ONNX's operators.").at_least(13).at_most(23);
     s.field("archive", archive, "Also pack the bundle as model.tar.gz.");
   }
@@ -49,7 +50,7 @@ std::vector<std::string> choose_formats(const StepContext& step, const BundleOpt
   std::array formats = {&kNative, &kOnnx, &kTorchScript};
   if (prefers_onnx(graph)) std::swap(formats[0], formats[1]);
   for (const Format* format : formats) {
-    const bool asked = std::ranges::count(options.formats, format->name) > 0;
+    const bool asked = std::ranges::count(options.formats, Value(format->name)) > 0;
     if (!asked && (!options.formats.empty() || format == &kTorchScript)) continue;
     const std::string cause = obstacle(step.factory, *format, graph);
     if (cause.empty()) {
@@ -61,6 +62,14 @@ std::vector<std::string> choose_formats(const StepContext& step, const BundleOpt
       log::warn_once({}, fmt::format("the bundle will have no {}: {}", format->file, cause));
     }
   }
+  bool runs = !names.empty();
+  for (const Value& name : options.formats) {
+    const Format format = format_named(step.factory, name);
+    if (std::ranges::count(names, format.name) == 0) names.push_back(format.name);
+    runs = runs || !format.backend.empty();
+  }
+  // A bundle must be able to predict.
+  if (!runs) names.push_back(kNative.name);
   return names;
 }
 

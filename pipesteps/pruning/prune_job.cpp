@@ -6,12 +6,12 @@
 #include "pipesteps/pruning/plugin.hpp"
 #include "pipesteps/pruning/pruner.hpp"
 #include "pipesteps/pruning/target.hpp"
-#include "pipesteps/support/refitter.hpp"
 #include "pipesteps/support/setup.hpp"
 #include "vega/exporter.hpp"
 #include "vega/files.hpp"
 #include "vega/job.hpp"
 #include "vega/log.hpp"
+#include "vega/refitter.hpp"
 #include "vega/worker_pool.hpp"
 
 namespace vega::pruning {
@@ -99,7 +99,7 @@ class PruneJob final : public Job {
   }
 };
 
-class LeastSquares final : public steps::Refitter {
+class LeastSquares final : public Refitter {
  public:
   explicit LeastSquares(const Context& context) : factory_(context.factory) {}
 
@@ -131,8 +131,8 @@ class LeastSquares final : public steps::Refitter {
 
 void register_jobs(Registry& registry) {
   registry.add<Job, PruneJob>("Prune", "Prunes and refits a model to a budget of operations or of time.");
-  registry.add<steps::Refitter, LeastSquares>("LeastSquares",
-                                              "Refits the layers that _arch_params have taken inputs from.");
+  registry.add<Refitter, LeastSquares>("LeastSquares",
+                                       "Refits the layers that _arch_params have taken inputs from.");
 }
 
 }  // namespace vega::pruning

@@ -2,29 +2,18 @@
 
 #include <algorithm>
 
+#include "vega/step_sections.hpp"
+
 namespace vega::steps {
-namespace {
-
-struct EvaluatorSection {
-  Value host;
-
-  void describe(Schema& s) {
-    s.field("host_evaluator", host, "Scores the model on this machine.");
-    s.refused("device_evaluator", "measuring on a remote device is not supported");
-  }
-};
-
-}  // namespace
 
 Evaluation::Evaluation(const Value& section) {
   if (section.is_null()) return;
-  const ClassSpec spec = ClassSpec::flat(section, "Evaluator");
-  // Vega's `Evaluator` only holds others.
-  if (spec.type != Value("Evaluator")) {
+  const ClassSpec spec = ClassSpec::flat(section, EvaluatorSection::kType);
+  if (spec.type != Value(EvaluatorSection::kType)) {
     evaluators_.push_back(spec);
     return;
   }
-  const auto held = read_params<EvaluatorSection>(spec.params, "Evaluator");
+  const auto held = read_params<EvaluatorSection>(spec.params, EvaluatorSection::kType);
   if (spec.params.contains("host_evaluator")) {
     evaluators_.push_back(
         ClassSpec::flat(held.host.is_null() ? spec.params["host_evaluator"] : held.host, "HostEvaluator"));

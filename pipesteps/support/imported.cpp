@@ -35,22 +35,24 @@ Graph with_width(const Graph& graph, NodeId layer, std::int64_t width, NodeId ou
 
 }  // namespace
 
-Handover import_model(const StepContext& step, const std::filesystem::path& file,
-                      const std::vector<std::string>& head) {
-  const Origin& origin = step.section("model")["onnx_file"].origin();
+Handover import_model(const StepContext& step, const ModelSection& model, const std::filesystem::path& file) {
+  const Origin& origin = model.imported.origin();
+  const std::string file_key = step.section("model")["onnx_file"].is_null() ? "import_file" : "onnx_file";
   for (const auto& [key, value] : step.section("model").as_map()) {
-    if (key != "onnx_file" && key != "head" && !value.is_null())
-      throw InputError(value.origin(),
-                       "this cannot stand beside onnx_file, which gives the network and its weights");
+    if (key == file_key || key == "importer" || key == "refitter" || key == "head" || value.is_null())
+      continue;
+    throw InputError(value.origin(), "this cannot stand beside {}, which gives the network and its weights",
+                     file_key);
   }
-  if (step.factory.find(Importer::kKind, "Onnx") == nullptr)
+  if (model.importer.is_null() && step.factory.find(Importer::kKind, "Onnx") == nullptr)
     throw InputError(origin, "this vega was built without ONNX");
   if (step.section("dataset").is_null()) throw InputError(origin, "a step with this key needs a 'dataset'");
   const DataSource data(step.factory, step.section("dataset"),
                         {static_cast<std::uint64_t>(step.settings.seed)});
   const Signature& signature = data.signature();
-  const Graph graph =
-      step.factory.create<Importer>({"Onnx", {}})->read(file, signature.inputs.at(0).shape).graph;
+  const Graph graph = step.factory.create<Importer>(ClassSpec::flat(model.importer, "Onnx"))
+                          ->read(file, signature.inputs.at(0).shape)
+                          .graph;
   if (graph.outputs().size() != 1)
     throw InputError(origin, "the model has {} outputs, but must have one", graph.outputs().size());
 
@@ -62,7 +64,7 @@ Handover import_model(const StepContext& step, const std::filesystem::path& file
   const NodeId last = source_of_width(graph, output);
   const Node& layer = graph.node(last);
   const auto covers = [&](const std::string& prefix) { return (layer.name + ".weight").starts_with(prefix); };
-  const bool fresh = std::ranges::any_of(head, covers);
+  const bool fresh = std::ranges::any_of(model.head, covers);
   if (!fresh && graph.node(output).shape != Shape{signature.outputs}) {
     throw InputError(
         origin, "the model gives {} values, but the data needs {}; to train a new last layer, add 'head: {}'",

@@ -5,6 +5,8 @@
 
 #include "pipesteps/support/imported.hpp"
 #include "pipesteps/support/model_files.hpp"
+#include "vega/refitter.hpp"
+#include "vega/step_sections.hpp"
 #include "vega/trainer.hpp"
 #include "vega/yaml.hpp"
 
@@ -13,31 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ModelSection {
-  Value description;
-  Value folder;
-  Value description_file;
-  Value pretrained;
-  Value onnx;
-  std::vector<std::string> head;
-
-  void describe(Schema& s) {
-    s.field("model_desc", description, "The network.");
-    s.field("models_folder", folder, "A folder with one model, as a step writes it.");
-    s.field("model_desc_file", description_file, "A JSON or YAML file that describes the network.");
-    s.field("pretrained_model_file", pretrained, "Weights to start from.");
-    s.field("onnx_file", onnx, "An ONNX classifier or regressor: both the network and its weights.");
-    s.field("head", head, "Prefixes of the weights that start fresh.");
-  }
-  [[nodiscard]] bool names_a_network() const {
-    return !description.is_null() || !folder.is_null() || !description_file.is_null() || !onnx.is_null();
-  }
-};
-
 class Finder {
  public:
   explicit Finder(const StepContext& step)
-      : step_(step), model_(read_params<ModelSection>(step.section("model"), "model")) {}
+      : step_(step), model_(read_params<ModelSection>(step.section("model"), "model")) {
+    if (!model_.refitter.is_null())
+      static_cast<void>(step.factory.create<Refitter>(ClassSpec::flat(model_.refitter)));
+    if (!model_.importer.is_null() && model_.imported.is_null())
+      throw InputError(model_.importer.origin(), "there is no import_file for it to read");
+  }
 
   [[nodiscard]] std::vector<Input> find(const InputParams& params) const {
     std::vector<Handover> models;
@@ -113,7 +99,7 @@ class Finder {
   }
 
   [[nodiscard]] Handover own_model() const {
-    if (!model_.onnx.is_null()) return import_model(step_, existing(model_.onnx), model_.head);
+    if (!model_.imported.is_null()) return import_model(step_, model_, existing(model_.imported));
     if (!model_.description.is_null()) return {.description = model_.description};
     if (!model_.folder.is_null()) return one_model_in(model_.folder);
     if (model_.description_file.is_null())
@@ -166,6 +152,7 @@ class Finder {
     Recipe recipe{.dataset = dataset_for(model),
                   .description = model.description.is_null() ? own_model().description : model.description,
                   .trainer = step_.section("trainer"),
+                  .refitter = model_.refitter,
                   .hyperparameters = Value::Map{},
                   .seed = step_.settings.seed};
     if (recipe.trainer.is_null()) recipe.trainer.set_origin(step_.config[step_.name].origin());

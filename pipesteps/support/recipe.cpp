@@ -83,6 +83,7 @@ void set_trainer_keys(Recipe& recipe, const Value& settings, const ClassFactory&
 
 Value Recipe::to_value() const {
   return sections_of(*this)
+      .set("refitter", refitter)
       .set("weights", weights.string())
       .set("fresh_prefixes", Value::list_of(fresh_prefixes))
       .set("seed", seed)
@@ -93,6 +94,7 @@ Recipe Recipe::from_value(const Value& value) {
   return {.dataset = value["dataset"],
           .description = value["network"],
           .trainer = value["trainer"],
+          .refitter = value["refitter"],
           .weights = value["weights"].as_string(),
           .fresh_prefixes = Codec<std::vector<std::string>>::read(value["fresh_prefixes"]),
           .seed = value["seed"].as_int(),

@@ -16,6 +16,8 @@ struct Recipe {
   Value dataset;
   Value description;
   Value trainer;
+  /// Null for the default.
+  Value refitter;
   /// The weights to start from, less those under `fresh_prefixes`.
   std::filesystem::path weights;
   std::vector<std::string> fresh_prefixes;

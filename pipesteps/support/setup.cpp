@@ -1,7 +1,7 @@
 #include "pipesteps/support/setup.hpp"
 
-#include "pipesteps/support/refitter.hpp"
 #include "vega/model.hpp"
+#include "vega/refitter.hpp"
 #include "vega/weights_file.hpp"
 
 namespace vega::steps {
@@ -49,7 +49,7 @@ Weights Setup::starting_weights() const {
   if (!recipe_.fresh_prefixes.empty()) weights.merge(initial_weights(described, Rng(recipe_.seed)));
   const Model model{described, std::move(weights)};
   if (!data_is_open_) return apply_arch_params(model, arch_params(recipe_)).weights;
-  return factory_.create<Refitter>({"LeastSquares", {}})
+  return factory_.create<Refitter>(ClassSpec::flat(recipe_.refitter, "LeastSquares"))
       ->cut(model, arch_params(recipe_), *data_, recipe_.seed);
 }
 

@@ -207,7 +207,8 @@ class Warmup final : public LrScheduler {
       s.field("warmup_type", type, "How the rate rises.").one_of({"constant", "linear", "exp"});
       s.field("warmup_iters", iters, "How long it rises; by default a tenth of the training.").at_least(1);
       s.field("warmup_ratio", ratio, "The share of the rate that it starts at.").above(0).at_most(1);
-      s.field("after_scheduler_config", after, "The schedule that follows, as {type, params, by_epoch}.");
+      s.field("after_scheduler_config", after, "The schedule that follows, as {type, params, by_epoch}.")
+          .holds("lr_scheduler");
     }
   };
 

@@ -14,8 +14,10 @@ class ListedSpace final : public SearchSpace {
 
     void describe(Schema& s) {
       s.field("hyperparameters", hyperparameters, "What to search: entries with key, type and range.")
+          .holds("hyperparameter")
           .required();
-      s.field("condition", condition, "Entries with child, parent, type (EQUAL, NOT_EQUAL, IN) and range.");
+      s.field("condition", condition, "Entries with child, parent, type (EQUAL, NOT_EQUAL, IN) and range.")
+          .holds("condition");
       s.field("forbidden", forbidden, "Maps of keys to values that must not all hold together.");
       s.field("prune_ratio", prune_ratio, "The chance that a HALF hyperparameter prunes.")
           .at_least(0)

@@ -13,8 +13,8 @@ class HostEvaluator final : public Evaluator {
     Value engine;
     bool evaluate_latency = true;
     void describe(Schema& s) {
-      s.field("metric", metric, kMetricHelp);
-      s.field("engine", engine, kEngineHelp);
+      s.field("metric", metric, kMetricHelp).holds("metric");
+      s.field("engine", engine, kEngineHelp).holds("engine");
       s.field("evaluate_latency", evaluate_latency,
               "Also report `latency`, in milliseconds for a test batch.");
       s.ignored({"is_fusion", "cuda", "report_freq"});

@@ -74,14 +74,17 @@ void find_first_checkpoint(Recipe& recipe) {
 void TrainerParams::describe(Schema& s) {
   s.field("epochs", epochs, "Passes over the training data.").at_least(0);
   s.field("seed", seed, "Varies initial weights, batch order, augmentation and dropout.");
-  s.field("engine", engine, kEngineHelp);
-  s.field("optimizer", optimizer, "As {type, params}. By default Adam at a rate of 0.003.");
+  s.field("engine", engine, kEngineHelp).holds("engine");
+  s.field("optimizer", optimizer, "As {type, params}. By default Adam at a rate of 0.003.")
+      .holds("optimizer");
   s.field("lr_scheduler", lr_scheduler,
           "As {type, params, by_epoch}. By default a cosine, or beside an `optimizer` halving at epochs 75 "
-          "and 150.");
-  s.field("loss", loss, "As {type, params}. By default CrossEntropyLoss, or for a regression MSELoss.");
-  s.field("metric", metric, kMetricHelp);
-  s.field("callbacks", callbacks, "Names, or {type, ...}, of callbacks.");
+          "and 150.")
+      .holds("lr_scheduler");
+  s.field("loss", loss, "As {type, params}. By default CrossEntropyLoss, or for a regression MSELoss.")
+      .holds("loss");
+  s.field("metric", metric, kMetricHelp).holds("metric");
+  s.field("callbacks", callbacks, "Names, or {type, ...}, of callbacks.").holds("callback");
   s.field("all_configs", all_configs, "Set by a population-based search, for its callback to replay.");
   s.field("task", task, "By default the dataset's.").one_of({"Classification", "Regression"});
   s.field("with_train", with_train, "Without it, the model is only validated.");

@@ -18,7 +18,8 @@ double log_sum_exp(std::span<const float> logits, double temperature) {
 }  // namespace
 
 void TeacherParams::describe(Schema& s) {
-  s.field("teacher.model_desc", description, "A trained model to distil from, with the same outputs.");
+  s.field("teacher.model_desc", description, "A trained model to distil from, with the same outputs.")
+      .holds("network");
   s.field("teacher.weights", weights, "The teacher's safetensors file.");
   s.field("teacher.share", share, "The part of the loss that is measured against the teacher.")
       .at_least(0)

@@ -7,7 +7,8 @@
 
 namespace vega {
 
-/// Reads a whole model, structure and weights, from another program's format.
+/// Reads a whole model, structure and weights, from another program's format. `model.importer` names one for
+/// `model.import_file`. Trials load the weights from that file, so a `WeightsReader` must know it too.
 class Importer : public Component {
  public:
   static constexpr std::string_view kKind = "importer";

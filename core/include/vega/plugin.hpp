@@ -18,12 +18,11 @@
 
 namespace vega {
 
-struct ClassInfo {
+struct ClassInfo : Declaration {
   std::string kind;
   std::string name;
   std::string help;
   std::vector<std::string> aliases;
-  std::vector<FieldInfo> fields;
   std::filesystem::path library;
   /// Takes the parameters and the kind's Context. Empty until the library is loaded.
   std::function<std::unique_ptr<Component>(const Value&, const void*)> create;
@@ -67,15 +66,12 @@ class Registry {
   void add(const std::string& name, const std::string& help, std::vector<std::string> aliases = {}) {
     static_assert(std::is_base_of_v<Kind, Class>);
     using Params = detail::ParamsOf<Class>::Type;
-    Params defaults;
-    Schema schema;
-    defaults.describe(schema);
     const auto create = [name](const Value& params, const void* context) {
       return detail::construct<Class>(read_params<Params>(params, name),
                                       *static_cast<const Kind::Context*>(context));
     };
     classes_.push_back(
-        {std::string(Kind::kKind), name, help, std::move(aliases), schema.fields(), {}, create});
+        {declaration_of<Params>(), std::string(Kind::kKind), name, help, std::move(aliases), {}, create});
   }
 
   std::vector<ClassInfo> take() { return std::move(classes_); }

@@ -66,6 +66,21 @@ struct FieldInfo {
   std::string rule;
   std::string help;
   bool required = false;
+  std::vector<std::string> aliases;
+  /// The bounds and choices of `rule`, under JSON Schema's keywords.
+  Value limits;
+  /// See `Field::holds`.
+  std::string holds;
+};
+
+/// All the keys that a section takes.
+struct Declaration {
+  std::vector<FieldInfo> fields;
+  std::vector<std::string> ignored;
+  std::vector<std::string> refused;
+  bool takes_other_keys = false;
+
+  [[nodiscard]] bool declares(std::string_view parameter) const;
 };
 
 /// The declaration of one parameter. Rules on a list hold for each of its items.
@@ -81,14 +96,17 @@ class Field {
   Field& existing();
   /// Another spelling of the name.
   Field& alias(std::string name);
+  /// Tells `vega schema` that a `Value` names a class of this kind, such as `loss`, in that kind's usual
+  /// form.
+  Field& holds(std::string_view kind);
 
  private:
   friend class Schema;
+  [[nodiscard]] std::vector<std::string> spellings() const;
   Field& rule(std::string text, std::function<void(const Value&)> check);
-  Field& bound(const char* words, double limit, bool (*holds)(double, double));
+  Field& bound(const char* words, const char* keyword, double limit, bool (*obeys)(double, double));
 
   FieldInfo info_;
-  std::vector<std::string> spellings_;
   std::vector<std::function<void(const Value&)>> checks_;
   std::function<void(const Value&)> assign_;
 };
@@ -117,6 +135,7 @@ class Schema {
   /// Checks `section` and fills the targets. A null value counts as absent. `owner` is named in errors.
   void read(const Value& section, std::string_view owner) const;
   [[nodiscard]] std::vector<FieldInfo> fields() const;
+  [[nodiscard]] Declaration declaration() const;
 
  private:
   Field& add(FieldInfo info, std::function<void(const Value&)> assign);
@@ -127,6 +146,14 @@ class Schema {
   std::vector<std::pair<std::string, std::string>> refused_;
   Value* rest_ = nullptr;
 };
+
+template <class Params>
+Declaration declaration_of() {
+  Params defaults;
+  Schema schema;
+  defaults.describe(schema);
+  return schema.declaration();
+}
 
 template <class Params>
 Params read_params(const Value& section, std::string_view owner) {

@@ -35,7 +35,7 @@ struct Settings {
   };
 
   static Settings read(const Value& general);
-  static std::vector<FieldInfo> fields();
+  static Declaration declaration();
 
   std::int64_t seed = 0;
   TaskPaths task;

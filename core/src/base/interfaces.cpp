@@ -2,6 +2,7 @@
 
 #include "vega/collective.hpp"
 #include "vega/exporter.hpp"
+#include "vega/refitter.hpp"
 #include "vega/search_algorithm.hpp"
 #include "vega/trainer.hpp"
 
@@ -26,6 +27,7 @@ Training::~Training() = default;
 Trainer::~Trainer() = default;
 Evaluator::~Evaluator() = default;
 Exporter::~Exporter() = default;
+Refitter::~Refitter() = default;
 SearchSpace::~SearchSpace() = default;
 SearchAlgorithm::~SearchAlgorithm() = default;
 

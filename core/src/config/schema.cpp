@@ -33,6 +33,10 @@ Value Codec<fs::path>::write(const fs::path& value) { return Codec<std::string>:
 Value Codec<Value>::read(const Value& value) { return value; }
 Value Codec<Value>::write(const Value& value) { return value; }
 
+bool Declaration::declares(std::string_view parameter) const {
+  return std::ranges::count(fields, parameter, &FieldInfo::name) > 0;
+}
+
 Field& Field::required() {
   info_.required = true;
   info_.default_value = {};
@@ -45,27 +49,29 @@ Field& Field::rule(std::string text, std::function<void(const Value&)> check) {
   return *this;
 }
 
-Field& Field::bound(const char* words, double limit, bool (*holds)(double, double)) {
+Field& Field::bound(const char* words, const char* keyword, double limit, bool (*obeys)(double, double)) {
+  info_.limits.set(keyword, limit);
   const std::string text = fmt::format("{} {}", words, limit);
   return rule(text, [=](const Value& value) {
-    if (!holds(value.as_double(), limit)) throw InputError(value.origin(), "must be {}, got {}", text, value);
+    if (!obeys(value.as_double(), limit)) throw InputError(value.origin(), "must be {}, got {}", text, value);
   });
 }
 
 Field& Field::at_least(double low) {
-  return bound("at least", low, [](double number, double limit) { return number >= limit; });
+  return bound("at least", "minimum", low, [](double number, double limit) { return number >= limit; });
 }
 Field& Field::above(double low) {
-  return bound("above", low, [](double number, double limit) { return number > limit; });
+  return bound("above", "exclusiveMinimum", low, [](double number, double limit) { return number > limit; });
 }
 Field& Field::at_most(double high) {
-  return bound("at most", high, [](double number, double limit) { return number <= limit; });
+  return bound("at most", "maximum", high, [](double number, double limit) { return number <= limit; });
 }
 Field& Field::below(double high) {
-  return bound("below", high, [](double number, double limit) { return number < limit; });
+  return bound("below", "exclusiveMaximum", high, [](double number, double limit) { return number < limit; });
 }
 
 Field& Field::one_of(const std::vector<std::string>& choices) {
+  info_.limits.set("enum", Value::list_of(choices));
   return rule(fmt::format("one of {}", fmt::join(choices, ", ")), [=](const Value& value) {
     if (std::ranges::find(choices, value.as_string()) != choices.end()) return;
     throw InputError(value.origin(), "'{}' is not a valid choice{}", value,
@@ -82,13 +88,23 @@ Field& Field::existing() {
 }
 
 Field& Field::alias(std::string name) {
-  spellings_.push_back(std::move(name));
+  info_.aliases.push_back(std::move(name));
   return *this;
+}
+
+Field& Field::holds(std::string_view kind) {
+  info_.holds = kind;
+  return *this;
+}
+
+std::vector<std::string> Field::spellings() const {
+  std::vector<std::string> names = info_.aliases;
+  names.insert(names.begin(), info_.name);
+  return names;
 }
 
 Field& Schema::add(FieldInfo info, std::function<void(const Value&)> assign) {
   Field& field = fields_.emplace_back();
-  field.spellings_ = {info.name};
   field.info_ = std::move(info);
   field.assign_ = std::move(assign);
   return field;
@@ -109,10 +125,15 @@ std::vector<FieldInfo> Schema::fields() const {
   return infos;
 }
 
+Declaration Schema::declaration() const {
+  Declaration declared{.fields = fields(), .ignored = ignored_, .takes_other_keys = rest_ != nullptr};
+  for (const auto& [name, reason] : refused_) declared.refused.push_back(name);
+  return declared;
+}
+
 void Schema::check_keys(const Value& section, const std::string& prefix, std::string_view owner) const {
   std::vector<std::string> declared;
-  for (const Field& field : fields_)
-    declared.insert(declared.end(), field.spellings_.begin(), field.spellings_.end());
+  for (const Field& field : fields_) std::ranges::move(field.spellings(), std::back_inserter(declared));
 
   for (const auto& [key, value] : section.as_map()) {
     const std::string path = prefix + key;
@@ -154,7 +175,7 @@ void Schema::read(const Value& section, std::string_view owner) const {
   check_keys(section, "", owner);
   for (const Field& field : fields_) {
     const Value* given = nullptr;
-    for (const std::string& spelling : field.spellings_) {
+    for (const std::string& spelling : field.spellings()) {
       const Value& value = section.at_path(spelling);
       if (value.is_null()) continue;
       if (given != nullptr && value != *given) {

@@ -61,7 +61,8 @@ struct General {
     s.field("task.backup_base_path", settings.task.backup,
             "The output folder is copied here after each step.");
     Settings::Cluster& cluster = settings.cluster;
-    s.field("cluster.launcher", cluster.launcher, "local or mpi. Default: mpi if there are other machines.");
+    s.field("cluster.launcher", cluster.launcher, "local or mpi. Default: mpi if there are other machines.")
+        .holds("transport");
     s.field("cluster.slaves", cluster.others, "The other machines. Default: those of a Slurm allocation.");
     s.field("cluster.master_ip", cluster.master, "This machine's address, which picks the interface.");
     s.field("cluster.interface", cluster.interface, "The network to use, such as eth1 or 10.1.0.0/16.");
@@ -176,12 +177,7 @@ int gpus_to_use(const General& general, const Value& section) {
 
 }  // namespace
 
-std::vector<FieldInfo> Settings::fields() {
-  General defaults;
-  Schema schema;
-  defaults.describe(schema);
-  return schema.fields();
-}
+Declaration Settings::declaration() { return declaration_of<General>(); }
 
 Settings Settings::read(const Value& general) {
   const auto given = read_params<General>(general, "general");

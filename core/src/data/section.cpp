@@ -40,7 +40,8 @@ void LoaderKeys::describe(Schema& s) {
        "or the dataset's own.")
       .at_least(1)
       .at_most(100);
-  s.field("transforms", transforms, "A list of {type, arguments} that replaces the dataset's own.");
+  s.field("transforms", transforms, "A list of {type, arguments} that replaces the dataset's own.")
+      .holds("transform");
 }
 
 Section::Section(const ClassFactory& factory, const Value& section, std::uint64_t seed)
@@ -69,7 +70,7 @@ Value Section::divide(const Value& part, LoaderKeys& keys) const {
   Value rest;
   Schema schema;
   keys.describe(schema);
-  for (const char* unused : {"num_workers", "pin_memory", "download", "cached", "cutout_length"}) {
+  for (const char* unused : kUnusedKeys) {
     if (std::ranges::count(info_.fields, unused, &FieldInfo::name) == 0) schema.ignored({unused});
   }
   schema.rest(rest);

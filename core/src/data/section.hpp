@@ -11,6 +11,10 @@
 
 namespace vega::data {
 
+/// Keys of Vega's datasets that have no effect, unless a class declares them.
+inline constexpr std::array kUnusedKeys = {"num_workers", "pin_memory", "download", "cached",
+                                           "cutout_length"};
+
 constexpr std::array kSplits{Split::train, Split::val, Split::test};
 std::string_view name_of(Split split);
 

@@ -25,25 +25,35 @@ Value write_class(const ClassInfo& info) {
                                    {"default", field.default_value},
                                    {"rule", field.rule},
                                    {"help", field.help},
-                                   {"required", field.required}});
+                                   {"required", field.required},
+                                   {"aliases", Value::list_of(field.aliases)},
+                                   {"limits", field.limits},
+                                   {"holds", field.holds}});
   }
   return Value::Map{{"kind", info.kind},
                     {"name", info.name},
                     {"help", info.help},
                     {"aliases", Value::list_of(info.aliases)},
-                    {"fields", std::move(fields)}};
+                    {"fields", std::move(fields)},
+                    {"ignored", Value::list_of(info.ignored)},
+                    {"refused", Value::list_of(info.refused)},
+                    {"takes_other_keys", info.takes_other_keys}};
 }
 
 ClassInfo read_class(const Value& entry, const fs::path& library) {
+  const auto names = Codec<std::vector<std::string>>::read;
   ClassInfo info{.kind = entry["kind"].as_string(),
                  .name = entry["name"].as_string(),
                  .help = entry["help"].as_string(),
-                 .aliases = Codec<std::vector<std::string>>::read(entry["aliases"]),
+                 .aliases = names(entry["aliases"]),
                  .library = library};
+  info.ignored = names(entry["ignored"]);
+  info.refused = names(entry["refused"]);
+  info.takes_other_keys = entry["takes_other_keys"].as_bool();
   for (const Value& field : entry["fields"].as_list()) {
     info.fields.push_back({field["name"].as_string(), field["type"].as_string(), field["default"],
-                           field["rule"].as_string(), field["help"].as_string(),
-                           field["required"].as_bool()});
+                           field["rule"].as_string(), field["help"].as_string(), field["required"].as_bool(),
+                           names(field["aliases"]), field["limits"], field["holds"].as_string()});
   }
   return info;
 }

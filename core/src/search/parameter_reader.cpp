@@ -26,7 +26,9 @@ struct Entry {
 
   void describe(Schema& s) {
     s.field("key", key, "The setting to search.").required();
-    s.field("type", type, "How values are drawn.").required();
+    s.field("type", type,
+            "INT, INT_EXP, FLOAT, FLOAT_EXP, CATEGORY, BOOL, BINARY_CODE, HALF or ADJACENCY_LIST.")
+        .required();
     s.field("range", range, "The ends, choices or length.");
     s.field("slice", slice, "Points on a grid.").at_least(1).at_most(100'000);
     s.field("generator", generator, "Makes choices from the range.").one_of({"AdjacencyList", "BinaryList"});
@@ -175,6 +177,8 @@ Parameter read_entry(const Value& section, double prune_ratio) {
 }
 
 }  // namespace
+
+Declaration hyperparameter_declaration() { return declaration_of<Entry>(); }
 
 std::string read_type_name(const Value& name, const std::vector<std::string>& valid) {
   std::string upper = name.as_string();

@@ -3,9 +3,13 @@
 #include <string>
 #include <vector>
 
-#include "vega/value.hpp"
+#include "vega/schema.hpp"
 
 namespace vega {
+
+/// The keys of an entry of `hyperparameters`, and of `condition`.
+Declaration hyperparameter_declaration();
+Declaration condition_declaration();
 
 /// `name` in capitals, which must be among `valid`.
 std::string read_type_name(const Value& name, const std::vector<std::string>& valid);

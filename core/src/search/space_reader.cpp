@@ -43,6 +43,8 @@ double read_prune_ratio(const Value& given) {
 
 }  // namespace
 
+Declaration condition_declaration() { return declaration_of<Condition>(); }
+
 ParameterSpace::ParameterSpace(const Value& section) {
   const double prune_ratio = read_prune_ratio(section["prune_ratio"]);
   std::size_t choices = 0;
