@@ -31,8 +31,7 @@ void init_command(const InitArguments& arguments, const std::vector<std::string>
   }
   const ClassFactory factory = ClassFactory::standard(plugins);
   std::vector<std::string> offers;
-  for (const ClassInfo* info : factory.classes()) {
-    if (info->kind != Advisor::kKind) continue;
+  for (const ClassInfo* info : factory.classes(Advisor::kKind)) {
     const auto advisor = factory.create<Advisor>({info->name, {}});
     if (advisor->recognises(request)) return fmt::print("{}", advisor->propose(request));
     offers.push_back(fmt::format("\n  {}: {}", info->name, info->help));

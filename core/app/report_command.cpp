@@ -7,7 +7,7 @@ void report_command(const std::string& task, const std::vector<std::filesystem::
   const TaskView view = TaskView::load(find_task(task));
   const ClassFactory factory = ClassFactory::standard(plugins);
   bool written = false;
-  for (const auto& observer : make_observers(factory)) {
+  for (const auto& observer : factory.create_all<Observer>()) {
     const std::filesystem::path file = observer->report(view);
     if (file.empty()) continue;
     fmt::print("{}\n", file.string());

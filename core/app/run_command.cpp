@@ -8,7 +8,6 @@
 
 #include "commands.hpp"
 #include "monitor_commands.hpp"
-#include "vega/footer.hpp"
 #include "vega/log.hpp"
 #include "vega/task_view.hpp"
 #include "vega/worker_pool.hpp"

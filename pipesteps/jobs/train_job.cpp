@@ -71,7 +71,7 @@ class Member {
     log::info("trial {} epoch {}: {}", id_, epoch_, fields["metrics"]);
     if (result.checkpoint.empty()) return fields;
     return fields.set("checkpoint", result.checkpoint)
-        .set("checksum", checksum(MappedFile(folder_ / result.checkpoint).text()));
+        .set("checksum", file_checksum(folder_ / result.checkpoint));
   }
 
  private:

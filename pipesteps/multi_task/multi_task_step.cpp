@@ -35,10 +35,8 @@ class SharedWeights final : public Callback {
     if (state.progress.epoch % every_ != 0) return;
     const WeightLayout layout(state.graph);
     Weights weights = read_safetensors(shared_file(state.trial.folder, state.progress.epoch)).tensors;
-    weights.merge(layout.unpack(state.plan.parameters(), true));
-    weights.merge(layout.unpack(state.plan.statistics(), false));
-    layout.pack(weights, true, state.plan.parameters());
-    layout.pack(weights, false, state.plan.statistics());
+    weights.merge(layout.unpack(state.plan));
+    layout.pack(weights, state.plan);
   }
 
  private:

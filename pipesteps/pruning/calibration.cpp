@@ -27,8 +27,7 @@ void append_sample(Batch& to, const Batch& from, std::int64_t sample) {
   for (std::size_t i = 0; i < from.inputs.size(); ++i) {
     const Tensor& source = from.inputs[i];
     Tensor& target = to.inputs[i];
-    const std::size_t size = source.bytes.size() / source.shape[0];
-    const std::span bytes = std::span(source.bytes).subspan(sample * size, size);
+    const std::span bytes = source.row(sample);
     target.bytes.insert(target.bytes.end(), bytes.begin(), bytes.end());
     target.dtype = source.dtype;
     target.shape = source.shape;
@@ -93,13 +92,8 @@ Calibration Calibration::last(std::int64_t count) const {
 }
 
 std::unique_ptr<Plan> Calibration::compile(const Graph& graph, const Weights& weights, bool training) const {
-  auto plan =
-      engine->compile(graph, {.batch_size = batches.front().size, .threads = threads, .training = training});
-  const WeightLayout layout(graph);
-  layout.pack(weights, true, plan->parameters());
-  layout.pack(weights, false, plan->statistics());
-  plan->prepare_inference();
-  return plan;
+  return engine->load(graph, weights,
+                      {.batch_size = batches.front().size, .threads = threads, .training = training});
 }
 
 std::vector<Site> draw_sites(const Calibration& calibration, const Shape& shape, Index count, Rng rng) {

@@ -1,20 +1,17 @@
 #include "pipesteps/pruning/latency.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cmath>
-#include <cstring>
-#include <optional>
-#include <sstream>
 
+#include "vega/descriptor.hpp"
 #include "vega/error.hpp"
 #include "vega/files.hpp"
+#include "vega/process.hpp"
 
 namespace vega::pruning {
 namespace {
@@ -25,26 +22,6 @@ namespace fs = std::filesystem;
 constexpr double kNearEnough = 1.04;
 /// Time falls more slowly than operations do, so each try goes this much further than it would have to.
 constexpr double kOvershoot = 0.8;
-
-/// Returns the status as `waitpid` gives it.
-int run(std::vector<std::string>& command, const fs::path& output) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words[0], &files, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0)
-    throw std::runtime_error(
-        fmt::format("latency_command cannot start {}: {}", words[0], std::strerror(error)));
-  int status = 0;
-  while (::waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
-}
 
 std::string_view last_line(std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
@@ -59,7 +36,10 @@ double time_by_command(std::vector<std::string> command, const fs::path& model) 
   for (std::string& word : command) boost::replace_all(word, "{model}", model.string());
   if (command == given) command.push_back(model);
   const fs::path output = fs::path(model).replace_extension(".txt");
-  if (const int status = run(command, output); status != 0) {
+  const Descriptor nothing("/dev/null", O_RDONLY);
+  const Descriptor printing(output, O_WRONLY | O_CREAT | O_TRUNC);
+  if (const int status = wait_for(spawn(command, {.input = nothing.get(), .output = printing.get()}));
+      status != 0) {
     throw std::runtime_error(WIFEXITED(status)
                                  ? fmt::format("latency_command ended with status {}", WEXITSTATUS(status))
                                  : fmt::format("latency_command was ended by signal {}", WTERMSIG(status)));
@@ -72,19 +52,6 @@ double time_by_command(std::vector<std::string> command, const fs::path& model) 
   throw std::runtime_error(fmt::format(
       "the last line that latency_command prints must be the milliseconds alone, above 0; it was {:?}",
       line.substr(0, 100)));
-}
-
-bool is_program(const std::string& name) {
-  const auto runs = [](const fs::path& file) {
-    return ::access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file);
-  };
-  if (name.find('/') != std::string::npos) return runs(name);
-  const char* path = std::getenv("PATH");
-  std::istringstream folders(path != nullptr ? path : "/bin:/usr/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (runs(fs::path(folder) / name)) return true;
-  }
-  return false;
 }
 
 Timing largest_within(double limit, double least, double most, const std::function<double(double)>& time) {

@@ -11,9 +11,6 @@ namespace vega::pruning {
 /// the place of each `{model}`, or else becomes the last argument.
 double time_by_command(std::vector<std::string> command, const std::filesystem::path& model);
 
-/// Whether a command's first word names something that can be run.
-bool is_program(const std::string& name);
-
 struct Timing {
   double share = 1;
   double milliseconds = 0;

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "pipesteps/pruning/latency.hpp"
 #include "pipesteps/pruning/plugin.hpp"
 #include "pipesteps/pruning/target.hpp"
 #include "pipesteps/support/checkpoints.hpp"
@@ -8,6 +7,7 @@
 #include "vega/exporter.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
+#include "vega/process.hpp"
 #include "vega/pruning.hpp"
 
 namespace vega::pruning {
@@ -38,7 +38,7 @@ class PruneStep final : public steps::TrainingStep {
     const std::vector<std::string>& command = target_.latency_command;
     if (!command.empty() && !target_.max_latency_ms)
       throw ParameterError("latency_command", "this needs max_latency_ms beside it");
-    if (!command.empty() && !is_program(command.front())) {
+    if (!command.empty() && !find_program(command.front())) {
       throw ParameterError(
           "latency_command", "cannot find the program '{}'{}", command.front(),
           command.size() > 1 ? "" : "; no shell reads this, so list its arguments one by one");
@@ -87,9 +87,7 @@ class PruneStep final : public steps::TrainingStep {
                        error.what());
     }
     Recipe recipe = student(input, describe(graph));
-    for (const Node& node : graph.nodes()) {
-      for (const WeightSpec& weight : node.weights) recipe.planned_shapes[weight.name] = weight.shape;
-    }
+    recipe.planned_shapes = steps::weight_shapes(graph);
     return recipe;
   }
 
@@ -100,9 +98,7 @@ class PruneStep final : public steps::TrainingStep {
     recipe.description = description;
     recipe.weights = folder_of(input) / kPrunedFile;
 
-    const ClassInfo& trainer =
-        step().factory.get(Trainer::kKind, ClassSpec::flat(recipe.trainer, "Trainer").type);
-    const bool distils = std::ranges::count(trainer.fields, "teacher.model_desc", &FieldInfo::name) > 0;
+    const bool distils = recipe.trainer_class(step().factory).declares("teacher.model_desc");
     const Value& teacher = recipe.trainer["teacher"];
     // A model with a fresh head has nothing to teach.
     if (distils && !teacher.contains("model_desc") && teacher["share"] != Value(0) &&
@@ -140,7 +136,7 @@ class PruneStep final : public steps::TrainingStep {
         .set("scores", record["scores"]);
     record = run.workers.call(job).set("version", kRecordVersion);
     for (const std::string_view file : {kPrunedFile, kUnprunedFile})
-      record.set(file, checksum(MappedFile(folder / file).text()));
+      record.set(file, file_checksum(folder / file));
     write_file(folder / kRecordFile, to_json(record, 2) + "\n");
     log::info("{}: model {} was pruned and refitted on {} samples in {:.1f} s; whole blocks removed: {}",
               step().name, input.id, record["samples"], record["seconds"].as_double(),

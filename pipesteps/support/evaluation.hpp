@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "pipesteps/support/setup.hpp"
 #include "pipesteps/support/turns.hpp"
@@ -12,13 +12,13 @@ class Evaluation {
  public:
   explicit Evaluation(const Value& section);
 
-  [[nodiscard]] bool empty() const { return evaluators_.empty(); }
+  [[nodiscard]] const std::optional<ClassSpec>& evaluator() const { return evaluator_; }
   void check(const Setup& setup) const;
   /// Journals the scores of `model` as `test_<metric>`, unless the journal has them.
   void run(Turns& turns, const TrialRecord& trial, const Handover& model) const;
 
  private:
-  std::vector<ClassSpec> evaluators_;
+  std::optional<ClassSpec> evaluator_;
 };
 
 }  // namespace vega::steps

@@ -159,9 +159,7 @@ class Finder {
     const Value& saved = recipe.trainer[recipe.trainer.contains("hps_file") ? "hps_file" : "hps_folder"];
     const Value chosen = merge(hyperparameters_in(saved), model.hyperparameters.as_map());
     recipe.trainer.erase("hps_file").erase("hps_folder");
-    const ClassInfo& trainer =
-        step_.factory.get(Trainer::kKind, ClassSpec::flat(recipe.trainer, "Trainer").type);
-    if (std::ranges::count(trainer.fields, "python_command", &FieldInfo::name) > 0 &&
+    if (recipe.trainer_class(step_.factory).declares("python_command") &&
         !recipe.trainer.contains("python_command"))
       recipe.trainer.set("python_command", step_.settings.python_command);
     choose_weights(recipe, model);

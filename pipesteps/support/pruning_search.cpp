@@ -32,7 +32,7 @@ Value adapt_pruning_search(const StepContext& step, Input& input, ClassSpec& alg
   const bool prunes = by_percent || algorithm.type == Value("PruneEA");
   Value space = prunes ? step.section("search_space") : step.config[step.name].required("search_space");
   Recipe& recipe = input.recipe;
-  if (space.is_string()) space = Value::Map{{"type", space}};
+  space = spelt_out(space);
   if (prunes) {
     read_vega_form(step, recipe, space);
     if (recipe.weights.empty()) {

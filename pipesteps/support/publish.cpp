@@ -57,20 +57,6 @@ void write_trial_files(const Turns& turns) {
 
 }  // namespace
 
-std::vector<const TrialRecord*> ranked(const StepState& step) {
-  std::vector<std::pair<std::vector<double>, const TrialRecord*>> scored;
-  for (const auto& [id, trial] : step.trials) {
-    if (!trial.has_result()) continue;
-    std::vector<double> rewards = step.rewards(trial, trial.epochs[trial.best]);
-    if (!step.searches || !rewards.empty()) scored.emplace_back(std::move(rewards), &trial);
-  }
-  std::ranges::stable_sort(scored, std::greater(),
-                           [](const auto& entry) -> const auto& { return entry.first; });
-  std::vector<const TrialRecord*> trials(scored.size());
-  std::ranges::transform(scored, trials.begin(), [](const auto& entry) { return entry.second; });
-  return trials;
-}
-
 std::vector<Handover> publish(Turns& turns, const std::vector<const TrialRecord*>& chosen,
                               const Evaluation& evaluation,
                               const std::function<std::string(TrialId)>& origin_step) {

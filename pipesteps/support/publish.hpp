@@ -8,9 +8,6 @@
 
 namespace vega::steps {
 
-/// The trials that have a result, best first by the step's objectives in turn; ties go to the lower id.
-std::vector<const TrialRecord*> ranked(const StepState& step);
-
 /// Writes `output/<step>/` for the chosen trials, with the weights of their best epochs, and has them
 /// evaluated.
 std::vector<Handover> publish(Turns& turns, const std::vector<const TrialRecord*>& chosen,

@@ -70,7 +70,7 @@ std::vector<std::string> foreign_keys(const Value& sections, const std::string& 
 /// Without a dataset the trainer has its own idea of a trial, so any key may be searched, and only those that
 /// it declares are its parameters.
 void set_trainer_keys(Recipe& recipe, const Value& settings, const ClassFactory& factory) {
-  const ClassInfo& trainer = factory.get(Trainer::kKind, ClassSpec::flat(recipe.trainer, "Trainer").type);
+  const ClassInfo& trainer = recipe.trainer_class(factory);
   for (const auto& [key, value] : settings.as_map()) {
     recipe.hyperparameters.set(key, value);
     const std::string rest = key.substr(key.find('.') + 1);
@@ -104,6 +104,10 @@ Recipe Recipe::from_value(const Value& value) {
 void Recipe::forget_weights() {
   weights.clear();
   planned_shapes.clear();
+}
+
+const ClassInfo& Recipe::trainer_class(const ClassFactory& factory) const {
+  return factory.get(Trainer::kKind, trainer_spec().type);
 }
 
 Value setting_of(const Recipe& recipe, const std::string& key) {

@@ -31,6 +31,8 @@ struct Recipe {
   [[nodiscard]] Value to_value() const;
   static Recipe from_value(const Value& value);
   void forget_weights();
+  [[nodiscard]] ClassSpec trainer_spec() const { return ClassSpec::flat(trainer, "Trainer"); }
+  [[nodiscard]] const ClassInfo& trainer_class(const ClassFactory& factory) const;
 };
 
 /// For each key that names a class, the classes that it may name.

@@ -33,7 +33,7 @@ Setup::Setup(const ClassFactory& factory, Recipe recipe, const std::filesystem::
     graph_ = apply_arch_params(*original_, arch_params(recipe_));
   }
   if (!with_trainer) return;
-  trainer_ = factory.create<Trainer>(ClassSpec::flat(recipe_.trainer, "Trainer"), context());
+  trainer_ = factory.create<Trainer>(recipe_.trainer_spec(), context());
 }
 
 Weights Setup::starting_weights() const {
@@ -64,10 +64,16 @@ Handover Setup::handover(TrialId id, const std::string& origin_step) const {
       id, original_ ? describe(*graph_) : recipe_.description, recipe_.hyperparameters, {}, origin_step};
   if (!graph_) return model;
   model.weights = "the earlier step's model";
-  for (const Node& node : graph_->nodes()) {
-    for (const WeightSpec& weight : node.weights) model.planned_shapes[weight.name] = weight.shape;
-  }
+  model.planned_shapes = weight_shapes(*graph_);
   return model;
+}
+
+std::map<std::string, Shape> weight_shapes(const Graph& graph) {
+  std::map<std::string, Shape> shapes;
+  for (const Node& node : graph.nodes()) {
+    for (const WeightSpec& weight : node.weights) shapes[weight.name] = weight.shape;
+  }
+  return shapes;
 }
 
 }  // namespace vega::steps

@@ -42,4 +42,6 @@ class Setup {
   std::unique_ptr<Trainer> trainer_;
 };
 
+std::map<std::string, Shape> weight_shapes(const Graph& graph);
+
 }  // namespace vega::steps

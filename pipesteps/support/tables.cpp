@@ -45,12 +45,9 @@ Metrics row_metrics(const StepState& step, const TrialRecord& trial) {
 
 std::string trials_csv(const StepState& step) {
   std::set<std::string> names;
-  std::vector<std::string> keys;
+  const std::vector<std::string> keys = step.sample_keys();
   for (const auto& [id, trial] : step.trials) {
     for (const auto& [name, score] : row_metrics(step, trial)) names.insert(name);
-    for (const auto& [key, value] : trial.sample.as_map()) {
-      if (std::ranges::find(keys, key) == keys.end()) keys.push_back(key);
-    }
   }
   Value::List header = {"trial", "status", "epochs", "seconds"};
   header.insert(header.end(), keys.begin(), keys.end());

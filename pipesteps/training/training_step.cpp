@@ -26,7 +26,7 @@ class BenchmarkStep final : public TrainingStep {
  public:
   using Params = InputParams;
   BenchmarkStep(const Params& params, const StepContext& step) : TrainingStep({params}, step) {
-    if (evaluation().empty()) throw ParameterError("", "this step needs an 'evaluator' section");
+    if (!evaluation().evaluator()) throw ParameterError("", "this step needs an 'evaluator' section");
   }
 
  private:

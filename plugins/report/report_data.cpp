@@ -33,17 +33,12 @@ class Stopwatch {
 class StepData {
  public:
   StepData(const TaskView& task, const std::string& name)
-      : step_(task.step(name)), activity_(task.activity(name)), stopwatch_(task.runs), live_(task.live) {
-    for (const auto& [id, trial] : step_.trials) {
-      for (const auto& [key, value] : trial.sample.as_map()) {
-        if (std::ranges::find(keys_, key) == keys_.end()) keys_.push_back(key);
-      }
-      if (!trial.has_result()) continue;
-      std::vector<double> rewards = step_.rewards(trial, trial.epochs[trial.best]);
-      if (!rewards.empty()) ranked_.emplace_back(std::move(rewards), &trial);
-    }
-    std::ranges::stable_sort(ranked_, std::greater(), &Ranked::first);
-  }
+      : step_(task.step(name)),
+        activity_(task.activity(name)),
+        stopwatch_(task.runs),
+        live_(task.live),
+        keys_(step_.sample_keys()),
+        ranked_(ranked(step_)) {}
 
   [[nodiscard]] Value to_value() const {
     Value::List objectives;
@@ -60,8 +55,6 @@ class StepData {
   }
 
  private:
-  using Ranked = std::pair<std::vector<double>, const TrialRecord*>;
-
   [[nodiscard]] Value record(const TrialRecord& trial) const {
     Value::List values;
     for (const std::string& key : keys_) values.push_back(trial.sample[key]);
@@ -113,8 +106,7 @@ class StepData {
       return curves;
     }
     const std::size_t count = std::min(ranked_.size(), kMostCurves);
-    for (std::size_t i = 0; i < count; ++i)
-      curves.push_back(curve(*ranked_[i * ranked_.size() / count].second));
+    for (std::size_t i = 0; i < count; ++i) curves.push_back(curve(*ranked_[i * ranked_.size() / count]));
     return curves;
   }
 
@@ -150,11 +142,11 @@ class StepData {
     if (!step_.searches || ranked_.size() < kFewestForImportance) return {};
     std::vector<double> scores;
     scores.reserve(ranked_.size());
-    for (const auto& [rewards, trial] : ranked_) scores.push_back(rewards.front());
+    for (const TrialRecord* trial : ranked_) scores.push_back(step_.rewards(*trial).front());
     Value::List shares;
     for (const std::string& key : keys_) {
       Value::List values;
-      for (const auto& [rewards, trial] : ranked_) values.push_back(trial->sample[key]);
+      for (const TrialRecord* trial : ranked_) values.push_back(trial->sample[key]);
       shares.emplace_back(importance(values, scores));
     }
     return shares;
@@ -165,8 +157,7 @@ class StepData {
   Stopwatch stopwatch_;
   bool live_;
   std::vector<std::string> keys_;
-  /// Best first.
-  std::vector<Ranked> ranked_;
+  std::vector<const TrialRecord*> ranked_;
 };
 
 }  // namespace

@@ -1,12 +1,13 @@
 #include "plugins/script_runner/gpu_lease.hpp"
 
+#include <fcntl.h>
 #include <sys/file.h>
-#include <sys/utsname.h>
 
 #include <cstdlib>
 #include <sstream>
-#include <system_error>
 #include <vector>
+
+#include "vega/process.hpp"
 
 namespace vega::script {
 namespace {
@@ -34,16 +35,14 @@ std::vector<std::string> visible_devices() {
 
 GpuLease::GpuLease(const fs::path& step_folder) {
   const std::vector<std::string> devices = visible_devices();
-  // Other machines share the folder, and have GPUs of their own.
-  utsname machine{};
-  ::uname(&machine);
   for (std::size_t slot = 0; !devices.empty() && !device_; ++slot) {
-    const fs::path file = step_folder / ("gpu-" + std::string(machine.nodename) + "-" + std::to_string(slot));
-    lock_.reset(std::fopen(file.c_str(), "we"));
-    if (lock_ && ::flock(::fileno(lock_.get()), LOCK_EX | LOCK_NB) == 0) {
+    // Other machines share the folder, and have GPUs of their own.
+    const fs::path file = step_folder / ("gpu-" + host_name() + "-" + std::to_string(slot));
+    lock_ = Descriptor(file, O_WRONLY | O_CREAT);
+    if (::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) {
       device_ = devices[slot % devices.size()];
     } else if (errno != EWOULDBLOCK) {
-      throw std::system_error(errno, std::generic_category(), "cannot lock " + file.string());
+      throw_errno("lock", file.native());
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "plugins/script_runner/file.hpp"
+#include "vega/descriptor.hpp"
 
 namespace vega::script {
 
@@ -18,7 +18,7 @@ class GpuLease {
   [[nodiscard]] const std::optional<std::string>& device() const { return device_; }
 
  private:
-  File lock_;
+  Descriptor lock_;
   std::optional<std::string> device_;
 };
 

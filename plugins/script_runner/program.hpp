@@ -2,18 +2,15 @@
 
 #include <sys/types.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "plugins/script_runner/file.hpp"
-
 namespace vega::script {
-
-/// The file that a shell would run for `name`, if there is one.
-std::optional<std::filesystem::path> find_program(const std::string& name);
 
 /// A user's program, under a guard that ends it and all its children when this object or this process ends.
 class Program {
@@ -31,8 +28,12 @@ class Program {
   int wait();
 
  private:
+  struct Close {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
   pid_t guard_ = 0;
-  File output_;
+  std::unique_ptr<std::FILE, Close> output_;
 };
 
 }  // namespace vega::script

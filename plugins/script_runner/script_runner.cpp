@@ -10,6 +10,7 @@
 #include "vega/class_factory.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
+#include "vega/process.hpp"
 #include "vega/trainer.hpp"
 
 namespace vega::script {
@@ -110,14 +111,14 @@ class ScriptTraining final : public Training {
   [[nodiscard]] fs::path checkpoint_folder() const { return trial_.folder / "checkpoint"; }
 
   [[nodiscard]] std::map<std::string, std::string> variables(int target) const {
-    const char* modules = std::getenv("PYTHONPATH");
+    const std::string_view modules = environment("PYTHONPATH");
     const std::string ours = core_library_folder() / "vega" / "python";
     std::map<std::string, std::string> all = {
         {"VEGA_TRIAL", trial_.folder / "trial.json"},
         {"VEGA_CHECKPOINT_DIR", checkpoint_folder()},
         {"VEGA_START_EPOCH", std::to_string(trial_.epoch)},
         {"VEGA_TARGET_EPOCH", std::to_string(target)},
-        {"PYTHONPATH", modules == nullptr || *modules == 0 ? ours : fmt::format("{}:{}", modules, ours)},
+        {"PYTHONPATH", modules.empty() ? ours : fmt::format("{}:{}", modules, ours)},
         {"PYTHONUNBUFFERED", "1"}};
     if (std::getenv("OMP_NUM_THREADS") == nullptr) all["OMP_NUM_THREADS"] = std::to_string(threads_);
     if (gpu_->device()) all["CUDA_VISIBLE_DEVICES"] = *gpu_->device();

@@ -119,7 +119,7 @@ class StepFiles {
 
   void add_result(const StepState& step, const TrialRecord& trial, double time) {
     if (!search_ || trial.epochs.empty()) return;
-    const std::vector<double> rewards = step.rewards(trial, trial.epochs[trial.best]);
+    const std::vector<double> rewards = step.rewards(trial);
     if (rewards.empty()) return;
     const auto& [name, maximize] = step.objectives.front();
     const double sign = maximize ? 1 : -1;

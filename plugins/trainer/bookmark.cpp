@@ -9,7 +9,7 @@ namespace {
 constexpr const char* kPlaceFile = "place.json";
 
 std::string seal(const std::filesystem::path& checkpoint, const Value& facts) {
-  return checksum(checksum(MappedFile(checkpoint).text()) + to_json(facts));
+  return checksum(file_checksum(checkpoint) + to_json(facts));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "plugins/trainer/cross_validation.hpp"
 
-#include "plugins/trainer/session.hpp"
+#include "plugins/trainer/graph_training.hpp"
 
 namespace vega::training {
 namespace {
@@ -11,22 +11,22 @@ Trial for_fold(Trial trial, int fold) {
 }
 
 struct Fold {
-  Fold(const Recipe& whole, int index, const Trial& trial, const Resources& resources)
+  Fold(const Regimen& whole, int index, const Trial& trial, const Resources& resources)
       : data(whole.context.data->fold(index)),
-        recipe(whole.params, {whole.context.factory, data.get(), whole.context.graph}),
-        session(recipe, for_fold(trial, index), resources, index) {}
+        regimen(whole.params, {whole.context.factory, data.get(), whole.context.graph}),
+        training(regimen, for_fold(trial, index), resources, index) {}
 
   std::unique_ptr<DataSource> data;
-  Recipe recipe;
-  Session session;
+  Regimen regimen;
+  GraphTraining training;
 };
 
 class CrossValidation final : public Training {
  public:
-  CrossValidation(const Recipe& recipe, const Trial& trial, const Resources& resources)
-      : graph_(*recipe.context.graph), folder_(trial.folder), writes_(resources.ranks->rank() == 0) {
-    for (int index = 0; index < recipe.context.data->folds(); ++index) {
-      folds_.push_back(std::make_unique<Fold>(recipe, index, trial, resources));
+  CrossValidation(const Regimen& regimen, const Trial& trial, const Resources& resources)
+      : graph_(*regimen.context.graph), folder_(trial.folder), writes_(resources.ranks->rank() == 0) {
+    for (int index = 0; index < regimen.context.data->folds(); ++index) {
+      folds_.push_back(std::make_unique<Fold>(regimen, index, trial, resources));
     }
   }
 
@@ -34,11 +34,11 @@ class CrossValidation final : public Training {
     EpochResult result;
     std::vector<Checkpoint> checkpoints;
     for (const auto& fold : folds_) {
-      fold->session.train_epoch(target);
-      const EpochResult own = fold->session.close_epoch(target);
+      fold->training.train_epoch(target);
+      const EpochResult own = fold->training.close_epoch(target);
       result.epoch = own.epoch;
       add_share(result.metrics, own.metrics);
-      if (writes_) checkpoints.push_back(fold->session.checkpoint());
+      if (writes_) checkpoints.push_back(fold->training.checkpoint());
     }
     if (writes_) result.checkpoint = write_checkpoint(folder_, graph_, checkpoints);
     return result;
@@ -46,7 +46,7 @@ class CrossValidation final : public Training {
 
   Metrics validate() override {
     Metrics means;
-    for (const auto& fold : folds_) add_share(means, fold->session.validate());
+    for (const auto& fold : folds_) add_share(means, fold->training.validate());
     return means;
   }
 
@@ -63,9 +63,9 @@ class CrossValidation final : public Training {
 
 }  // namespace
 
-std::unique_ptr<Training> cross_validate(const Recipe& recipe, const Trial& trial,
+std::unique_ptr<Training> cross_validate(const Regimen& regimen, const Trial& trial,
                                          const Resources& resources) {
-  return std::make_unique<CrossValidation>(recipe, trial, resources);
+  return std::make_unique<CrossValidation>(regimen, trial, resources);
 }
 
 }  // namespace vega::training

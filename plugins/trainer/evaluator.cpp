@@ -35,10 +35,7 @@ class HostEvaluator final : public Evaluator {
     const std::int64_t batch_size = std::min(data.batch_size(Split::test), data.size(Split::test));
     const std::unique_ptr<Plan> plan =
         make_engine(context_.factory, params_.engine, resources)
-            ->compile(graph, {batch_size, resources.threads, false, resources.device});
-    const WeightLayout layout(graph);
-    layout.pack(weights, true, plan->parameters());
-    layout.pack(weights, false, plan->statistics());
+            ->load(graph, weights, {batch_size, resources.threads, false, resources.device});
 
     const auto stream = data.stream(Split::test, {Rng(0), ranks.rank(), ranks.size(), resources.threads});
     Metrics scores = scorer_.score(*plan, *stream, ranks);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plugins/trainer/session.hpp"
+#include "plugins/trainer/graph_training.hpp"
 
 namespace vega::training {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::size_t kTurnBytes = std::size_t{4} << 20U;
 
 struct Member {
   std::size_t position;
-  Session* session;
+  GraphTraining* training;
 };
 
 /// Runs `work`, which must not call the sink. If it throws, tells the sink and returns false.
@@ -47,7 +47,7 @@ std::span<Batch> read_turn(BatchStream& stream, std::int64_t left, std::vector<B
 void advance_on_one_stream(std::vector<Member> members, int target, const Trainer::GroupSink& sink) {
   const auto for_each_member = [&](const auto& work) {
     std::erase_if(members, [&](const Member& member) {
-      return !attempt(member.position, sink, [&] { work(*member.session); });
+      return !attempt(member.position, sink, [&] { work(*member.training); });
     });
   };
   // A fault in the data is each member's, as it would be alone.
@@ -61,19 +61,19 @@ void advance_on_one_stream(std::vector<Member> members, int target, const Traine
 
   std::unique_ptr<BatchStream> stream;
   std::int64_t left = 0;
-  for_all([&] { stream = members[0].session->training_batches(); });
-  for_each_member([&](Session& session) { left = session.begin_epoch(target, *stream); });
+  for_all([&] { stream = members[0].training->training_batches(); });
+  for_each_member([&](GraphTraining& training) { left = training.begin_epoch(target, *stream); });
   std::vector<Batch> copies;
   while (left > 0 && !members.empty()) {
     std::span<Batch> turn;
     for_all([&] { turn = read_turn(*stream, left, copies); });
-    for_each_member([&](Session& session) {
-      for (Batch& batch : turn) session.train_on(batch);
+    for_each_member([&](GraphTraining& training) {
+      for (Batch& batch : turn) training.train_on(batch);
     });
     left -= std::ssize(turn);
   }
   for (const Member& member : members) {
-    report(member.position, sink, [&] { return member.session->end_epoch(target); });
+    report(member.position, sink, [&] { return member.training->end_epoch(target); });
   }
 }
 
@@ -82,10 +82,10 @@ void advance_on_one_stream(std::vector<Member> members, int target, const Traine
 void advance_group(std::span<Training* const> group, int target, const Trainer::GroupSink& sink) {
   std::vector<Member> sharing;
   for (std::size_t position = 0; position < group.size(); ++position) {
-    auto* session = dynamic_cast<Session*>(group[position]);
-    if (group.size() > 1 && session != nullptr &&
-        session->can_share_batches_with(sharing.empty() ? *session : *sharing[0].session)) {
-      sharing.push_back({position, session});
+    auto* training = dynamic_cast<GraphTraining*>(group[position]);
+    if (group.size() > 1 && training != nullptr &&
+        training->can_share_batches_with(sharing.empty() ? *training : *sharing[0].training)) {
+      sharing.push_back({position, training});
     } else {
       report(position, sink, [&] { return group[position]->advance(target); });
     }

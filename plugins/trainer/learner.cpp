@@ -21,21 +21,21 @@ double norm(std::span<const float> values) {
   return std::sqrt(std::reduce(lanes.begin(), lanes.end()));
 }
 
-PlanOptions plan_options(const Recipe& recipe, const Engine& engine, const Resources& resources) {
-  if (recipe.params.use_amp && !engine.has_mixed_precision()) {
+PlanOptions plan_options(const Regimen& regimen, const Engine& engine, const Resources& resources) {
+  if (regimen.params.use_amp && !engine.has_mixed_precision()) {
     log::warn_once({.key = "trainer.use_amp"}, "this engine computes in float32 alone");
   }
-  const DataSource& data = *recipe.context.data;
+  const DataSource& data = *regimen.context.data;
   return {.batch_size = std::min(data.batch_size(Split::train), data.size(Split::train)),
           .threads = resources.threads,
           .device = resources.device,
-          .mixed_precision = recipe.params.use_amp && engine.has_mixed_precision()};
+          .mixed_precision = regimen.params.use_amp && engine.has_mixed_precision()};
 }
 
-std::unique_ptr<Plan> compile(const Recipe& recipe, const Engine& engine, const PlanOptions& options) {
-  const Graph& graph = recipe.members ? *recipe.members : *recipe.context.graph;
-  if (recipe.frozen.empty()) return engine.compile(graph, options);
-  return std::make_unique<FrozenPlan>(graph, recipe.frozen, engine, options);
+std::unique_ptr<Plan> compile(const Regimen& regimen, const Engine& engine, const PlanOptions& options) {
+  const Graph& graph = regimen.members ? *regimen.members : *regimen.context.graph;
+  if (regimen.frozen.empty()) return engine.compile(graph, options);
+  return std::make_unique<FrozenPlan>(graph, regimen.frozen, engine, options);
 }
 
 }  // namespace
@@ -49,26 +49,26 @@ std::span<const std::span<float>> Learner::OutputGradients::fit(const Plan::Outp
   return writable_;
 }
 
-Learner::Learner(const Recipe& recipe, const Engine& engine, const Resources& resources)
-    : recipe_(recipe),
+Learner::Learner(const Regimen& regimen, const Engine& engine, const Resources& resources)
+    : regimen_(regimen),
       ranks_(*resources.ranks),
-      layout_(required_graph(recipe.context)),
-      plan_(compile(recipe, engine, plan_options(recipe, engine, resources))),
+      layout_(required_graph(regimen.context)),
+      plan_(compile(regimen, engine, plan_options(regimen, engine, resources))),
       frozen_(dynamic_cast<FrozenPlan*>(plan_.get())),
       device_(plan_->device()),
-      optimizer_(recipe.optimizer),
+      optimizer_(regimen.optimizer),
       slots_(optimizer_->slots()) {
   if (ranks_.size() > 1) plan_->on_gradients_final = [this](std::size_t offset) { share_gradients(offset); };
-  if (!recipe.teacher) return;
-  teacher_.emplace(recipe.params.teacher, *recipe.teacher, recipe.scoring.signature.task, engine,
-                   plan_options(recipe, engine, resources));
+  if (!regimen.teacher) return;
+  teacher_.emplace(regimen.params.teacher, *regimen.teacher, regimen.scoring.signature.task, engine,
+                   plan_options(regimen, engine, resources));
 }
 
 void Learner::retune(const Value& params) {
-  std::shared_ptr<const Optimizer> retuned = recipe_.make_optimizer(params);
+  std::shared_ptr<const Optimizer> retuned = regimen_.make_optimizer(params);
   if (!std::ranges::equal(retuned->slots(), slots_, {}, &Optimizer::Slot::name, &Optimizer::Slot::name)) {
     throw InputError(fmt::format("{} cannot change to {} in training: it would need other state",
-                                 recipe_.optimizer_name, params));
+                                 regimen_.optimizer_name, params));
   }
   optimizer_ = std::move(retuned);
 }
@@ -76,11 +76,10 @@ void Learner::retune(const Value& params) {
 void Learner::load(Checkpoint checkpoint) {
   const std::size_t size = layout_.parameter_size();
   if (ranks_.rank() == 0) {
-    layout_.pack(checkpoint.weights, true, plan_->parameters());
-    layout_.pack(checkpoint.weights, false, plan_->statistics());
+    layout_.pack(checkpoint.weights, *plan_);
     checkpoint.weights.clear();
   }
-  const bool continues = checkpoint.suits(recipe_.optimizer_name, slots_);
+  const bool continues = checkpoint.suits(regimen_.optimizer_name, slots_);
   steps_ = continues ? checkpoint.optimizer_steps : 0;
   host_state_.reserve(slots_.size() * size);
   for (const Optimizer::Slot& slot : slots_) {
@@ -107,10 +106,8 @@ void Learner::load(Checkpoint checkpoint) {
 }
 
 Checkpoint Learner::save() const {
-  Checkpoint checkpoint{.weights = layout_.unpack(plan_->parameters(), true),
-                        .optimizer = recipe_.optimizer_name,
-                        .optimizer_steps = steps_};
-  checkpoint.weights.merge(layout_.unpack(plan_->statistics(), false));
+  Checkpoint checkpoint{
+      .weights = layout_.unpack(*plan_), .optimizer = regimen_.optimizer_name, .optimizer_steps = steps_};
   const auto size = static_cast<std::int64_t>(layout_.parameter_size());
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     Tensor& saved = checkpoint.optimizer_state[slots_[slot].name] = Tensor(DType::f32, {size});
@@ -128,17 +125,17 @@ LossSum Learner::backpropagate(const Batch& given, const Rng& dropout_rng, const
     std::ranges::fill(plan_->gradients(), 0.0F);
     return {};
   }
-  if (recipe_.params.mixup) mixup_.blend(given, mixup_rng);
-  const Batch& shown = recipe_.params.mixup ? mixup_.batch() : given;
+  if (regimen_.params.mixup) mixup_.blend(given, mixup_rng);
+  const Batch& shown = regimen_.params.mixup ? mixup_.batch() : given;
   const Plan::Outputs& outputs = plan_->forward(shown, dropout_rng);
   const auto gradients = gradients_.fit(outputs);
-  LossSum sum = recipe_.loss->evaluate(outputs, given, gradients);
-  if (recipe_.params.mixup) {
+  LossSum sum = regimen_.loss->evaluate(outputs, given, gradients);
+  if (regimen_.params.mixup) {
     // The partners are the same samples in another order, so their count is the same.
     const auto others = partner_gradients_.fit(outputs);
     const float ratio = mixup_.ratio();
     sum.total = (ratio * sum.total) +
-                ((1 - ratio) * recipe_.loss->evaluate(outputs, mixup_.partners(), others).total);
+                ((1 - ratio) * regimen_.loss->evaluate(outputs, mixup_.partners(), others).total);
     for (std::size_t i = 0; i < gradients.size(); ++i) mix(gradients[i], others[i], ratio, gradients[i]);
   }
   if (teacher_) teacher_->blend(shown, outputs[0], sum, gradients);
@@ -172,13 +169,13 @@ double Learner::step(const Batch& batch, const Rates& rates, const Rng& dropout_
   }
   // Every sample was of a class that does not count.
   if (sum.count == 0) return 0;
-  const double scale = recipe_.loss->averages() ? 1 / sum.count : 1;
+  const double scale = regimen_.loss->averages() ? 1 / sum.count : 1;
   if (std::isfinite(sum.total)) apply(rates, scale);
   return sum.total * scale;
 }
 
 void Learner::apply(const Rates& rates, double gradient_scale) {
-  if (const auto& limit = recipe_.params.grad_clip) {
+  if (const auto& limit = regimen_.params.grad_clip) {
     // The same guard against zero as in PyTorch's clip_grad_norm_.
     constexpr double kTiny = 1e-6;
     const double length = device_ != nullptr ? device_->gradients()->norm() : norm(plan_->gradients());

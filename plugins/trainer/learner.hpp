@@ -6,14 +6,14 @@
 #include "plugins/trainer/checkpoint.hpp"
 #include "plugins/trainer/frozen_plan.hpp"
 #include "plugins/trainer/mixup.hpp"
-#include "plugins/trainer/recipe.hpp"
+#include "plugins/trainer/regimen.hpp"
 
 namespace vega::training {
 
 /// A model's weights with their optimizer's state, and the step that improves both on all ranks.
 class Learner {
  public:
-  Learner(const Recipe& recipe, const Engine& engine, const Resources& resources);
+  Learner(const Regimen& regimen, const Engine& engine, const Resources& resources);
 
   [[nodiscard]] Plan& plan() const { return *plan_; }
   [[nodiscard]] double base_rate() const { return optimizer_->learning_rate(); }
@@ -49,7 +49,7 @@ class Learner {
   void share_gradients(std::size_t offset);
   void apply(const Rates& rates, double gradient_scale);
 
-  const Recipe& recipe_;
+  const Regimen& regimen_;
   Collective& ranks_;
   WeightLayout layout_;
   std::unique_ptr<Plan> plan_;

@@ -18,13 +18,6 @@ double draw_ratio(Rng& rng) {
   }
 }
 
-template <class T, class Rows>
-auto row_of(Rows& tensor, std::int64_t row) {
-  const auto values = tensor.template as<T>();
-  const std::size_t width = values.size() / tensor.shape.at(0);
-  return values.subspan(row * width, width);
-}
-
 }  // namespace
 
 void mix(std::span<const float> a, std::span<const float> b, float ratio, std::span<float> out) {
@@ -42,11 +35,10 @@ void Mixup::blend(const Batch& given, Rng rng) {
   partners_.targets = given.targets;
   for (std::int64_t row = 0; row < given.size; ++row) {
     for (std::size_t i = 0; i < given.inputs.size(); ++i) {
-      mix(row_of<float>(given.inputs[i], row), row_of<float>(given.inputs[i], order_[row]), ratio_,
-          row_of<float>(blended_.inputs[i], row));
+      mix(given.inputs[i].row<float>(row), given.inputs[i].row<float>(order_[row]), ratio_,
+          blended_.inputs[i].row<float>(row));
     }
-    std::ranges::copy(row_of<std::byte>(given.targets, order_[row]),
-                      row_of<std::byte>(partners_.targets, row).begin());
+    std::ranges::copy(given.targets.row(order_[row]), partners_.targets.row(row).begin());
   }
 }
 

@@ -61,17 +61,16 @@ Scorer::Scorer(const ScoringContext& context, const Value& metric_section) : con
   }
 }
 
-Metrics Scorer::score(Plan& plan, BatchStream& stream, Collective& ranks, const Hook& hook) const {
+Metrics Scorer::score(Session& model, BatchStream& stream, Collective& ranks, const Hook& hook) const {
   std::vector<std::unique_ptr<Metric>> metrics;
   metrics.reserve(specs_.size());
   for (const ClassSpec& spec : specs_) metrics.push_back(context_.factory.create<Metric>(spec, context_));
 
-  plan.prepare_inference();
   double faults = 0;
   for (std::int64_t index = 0; Batch* batch = stream.next(); ++index) {
     if (hook) hook(*batch, index, false);
     if (batch->size > 0) {
-      const Plan::Outputs& outputs = plan.infer(*batch);
+      const Session::Outputs& outputs = model.infer(*batch);
       faults += int{!all_finite(outputs[0])};
       for (const auto& metric : metrics) metric->add(outputs, *batch);
     }
@@ -85,16 +84,16 @@ Metrics Scorer::score(Plan& plan, BatchStream& stream, Collective& ranks, const 
   return scores;
 }
 
-double measure_latency(Plan& plan, const DataSource& data, Split split, Collective& ranks) {
+double measure_latency(Session& model, const DataSource& data, Split split, Collective& ranks) {
   constexpr int kPasses = 10;
   double milliseconds = 0;
   if (ranks.rank() == 0) {
     const std::unique_ptr<BatchStream> stream = data.stream(split, {});
     const Batch& batch = *stream->next();
     // Outputs come back in host memory, so a GPU has finished by then.
-    plan.infer(batch);
+    model.infer(batch);
     const auto start = std::chrono::steady_clock::now();
-    for (int pass = 0; pass < kPasses; ++pass) plan.infer(batch);
+    for (int pass = 0; pass < kPasses; ++pass) model.infer(batch);
     milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   }

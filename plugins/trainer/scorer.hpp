@@ -36,7 +36,7 @@ class Scorer {
 
   [[nodiscard]] const std::vector<Objective>& scores() const { return scores_; }
   /// Gives all ranks the scores of all their batches. If an output is not finite, all of them throw.
-  Metrics score(Plan& plan, BatchStream& stream, Collective& ranks, const Hook& hook = {}) const;
+  Metrics score(Session& model, BatchStream& stream, Collective& ranks, const Hook& hook = {}) const;
 
  private:
   ScoringContext context_;
@@ -45,6 +45,6 @@ class Scorer {
 };
 
 /// Milliseconds for one batch of `split` on rank 0: the mean of ten passes, after one to warm up.
-double measure_latency(Plan& plan, const DataSource& data, Split split, Collective& ranks);
+double measure_latency(Session& model, const DataSource& data, Split split, Collective& ranks);
 
 }  // namespace vega::training

@@ -31,12 +31,8 @@ Teacher::Teacher(const TeacherParams& params, const Graph& graph, Task task, con
                  PlanOptions options)
     : params_(params), task_(task) {
   options.training = false;
-  plan_ = engine.compile(graph, options);
-  const Weights weights = select_weights(graph, read_safetensors(params.weights).tensors, params.weights);
-  const WeightLayout layout(graph);
-  layout.pack(weights, true, plan_->parameters());
-  layout.pack(weights, false, plan_->statistics());
-  plan_->prepare_inference();
+  plan_ = engine.load(graph, select_weights(graph, read_safetensors(params.weights).tensors, params.weights),
+                      options);
 }
 
 /// Times the temperature's square, so that the gradient keeps its size at any temperature.

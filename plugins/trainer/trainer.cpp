@@ -1,7 +1,7 @@
 #include "plugins/trainer/classes.hpp"
 #include "plugins/trainer/cross_validation.hpp"
+#include "plugins/trainer/graph_training.hpp"
 #include "plugins/trainer/group.hpp"
-#include "plugins/trainer/session.hpp"
 
 namespace vega::training {
 namespace {
@@ -9,15 +9,15 @@ namespace {
 class GraphTrainer final : public Trainer {
  public:
   using Params = TrainerParams;
-  GraphTrainer(Params params, const Context& context) : recipe_(std::move(params), context) {}
+  GraphTrainer(Params params, const Context& context) : regimen_(std::move(params), context) {}
 
-  [[nodiscard]] TrainerTraits traits() const override { return recipe_.traits(); }
+  [[nodiscard]] TrainerTraits traits() const override { return regimen_.traits(); }
 
   [[nodiscard]] std::unique_ptr<Training> open(Trial trial, const Resources& resources) const override {
-    if (recipe_.context.data->folds() > 1 && recipe_.first_checkpoint.empty()) {
-      return cross_validate(recipe_, trial, resources);
+    if (regimen_.context.data->folds() > 1 && regimen_.first_checkpoint.empty()) {
+      return cross_validate(regimen_, trial, resources);
     }
-    return std::make_unique<Session>(recipe_, std::move(trial), resources);
+    return std::make_unique<GraphTraining>(regimen_, std::move(trial), resources);
   }
 
   void advance_together(std::span<Training* const> group, int target, const GroupSink& sink) const override {
@@ -25,7 +25,7 @@ class GraphTrainer final : public Trainer {
   }
 
  private:
-  Recipe recipe_;
+  Regimen regimen_;
 };
 
 }  // namespace

@@ -17,13 +17,6 @@ struct SessionOptions {
   int threads = 1;
 };
 
-/// A loaded model, for one thread at a time. Batches and outputs lie as a `Plan`'s do.
-class Session {
- public:
-  virtual ~Session();
-  virtual const Plan::Outputs& infer(const Batch& batch) = 0;
-};
-
 /// Runs the files of one format.
 class Backend : public Component {
  public:
@@ -52,11 +45,6 @@ std::string output_name(std::size_t position);
 Batch blank_batch(const Graph& graph, std::int64_t size);
 /// A copy of the inputs of up to `count` samples, from `first` on.
 Batch part_of(const Batch& batch, std::int64_t first, std::int64_t count);
-
-/// Turns each sample, a matrix of `rows` x `columns`, into its transpose. Images go from channels-last to
-/// PyTorch's order with pixels as the rows, and back with channels as the rows.
-void transpose_samples(std::span<const float> from, std::span<float> to, std::int64_t rows,
-                       std::int64_t columns);
 
 /// Milliseconds for one sample: the median of the passes that fit into `seconds`, and of at least five.
 double median_latency(Session& session, const Graph& graph, double seconds = 0.1);

@@ -18,6 +18,13 @@ struct InputSpec {
   Shape shape;
   /// For integers that stand for categories: how many codes there are, over all columns together.
   std::int64_t codes = 0;
+  /// Of a tensor in a `Batch` that has room for `size` samples.
+  [[nodiscard]] Shape batch_shape(std::int64_t size) const {
+    if (shape.size() == 3) return {size, shape[1], shape[2], shape[0]};
+    Shape whole = shape;
+    whole.insert(whole.begin(), size);
+    return whole;
+  }
   bool operator==(const InputSpec&) const = default;
 };
 

@@ -38,7 +38,8 @@ class ClassFactory {
   /// Adds classes that are linked into this program. Worker processes do not see them.
   void add(Registry registry, const std::string& source);
 
-  [[nodiscard]] std::vector<const ClassInfo*> classes() const;
+  /// By kind and name. Without a `kind`, all.
+  [[nodiscard]] std::vector<const ClassInfo*> classes(std::string_view kind = {}) const;
   [[nodiscard]] const ClassInfo* find(std::string_view kind, std::string_view name) const;
   /// As `find`, but an unknown name is an error that gives the nearest known one.
   [[nodiscard]] const ClassInfo& get(std::string_view kind, const Value& name) const;
@@ -51,6 +52,17 @@ class ClassFactory {
   template <class Kind>
   [[nodiscard]] std::unique_ptr<Kind> create(const ClassSpec& spec) const {
     return create<Kind>(spec, {*this});
+  }
+  /// One of each class of a kind, without parameters.
+  template <class Kind>
+  [[nodiscard]] std::vector<std::unique_ptr<Kind>> create_all(const Kind::Context& context) const {
+    std::vector<std::unique_ptr<Kind>> all;
+    for (const ClassInfo* info : classes(Kind::kKind)) all.push_back(create<Kind>({info->name, {}}, context));
+    return all;
+  }
+  template <class Kind>
+  [[nodiscard]] std::vector<std::unique_ptr<Kind>> create_all() const {
+    return create_all<Kind>({*this});
   }
 
  private:

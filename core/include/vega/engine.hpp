@@ -16,6 +16,8 @@
 
 namespace vega {
 
+class Plan;
+
 /// Where each weight lies in a plan's two flat arrays: the parameters (whose gradients lie likewise) and the
 /// running statistics. Weights follow the order of nodes, each starting at a multiple of 16 floats, with
 /// zeros between. Four-dimensional ones are channels-last: output, row, column, input.
@@ -28,7 +30,10 @@ class WeightLayout {
   [[nodiscard]] std::size_t parameter_size() const { return parameter_size_; }
   [[nodiscard]] std::size_t statistic_size() const { return statistic_size_; }
 
-  /// Between PyTorch's layout and the flat array of the trainable weights, or of the others.
+  /// Between PyTorch's layout and a plan of this graph.
+  void pack(const Weights& weights, Plan& plan) const;
+  [[nodiscard]] Weights unpack(Plan& plan) const;
+  /// The same for one flat array: that of the trainable weights or their gradients, or that of the others.
   void pack(const Weights& weights, bool trainable, std::span<float> flat) const;
   [[nodiscard]] Weights unpack(std::span<const float> flat, bool trainable) const;
 
@@ -54,12 +59,20 @@ struct PlanOptions {
   bool mixed_precision = false;
 };
 
-/// A graph made ready to run, with its buffers. Outputs hold one row for each sample, are dense and
-/// channels-last, and stay valid until the next call.
-class Plan {
+/// A model that is ready to infer, for one thread at a time. Outputs hold one row for each sample, are dense
+/// and channels-last, and stay valid until the next call.
+class Session {
  public:
   using Outputs = std::vector<std::span<const float>>;
-  virtual ~Plan();
+  virtual ~Session();
+
+  virtual const Outputs& infer(const Batch& batch) = 0;
+};
+
+/// A graph made ready to run, with its buffers, whose weights can be changed and trained.
+class Plan : public Session {
+ public:
+  ~Plan() override;
 
   /// As `WeightLayout` says. The caller may change parameters and statistics between calls.
   virtual std::span<float> parameters() = 0;
@@ -80,7 +93,6 @@ class Plan {
 
   /// Must be called before `infer` whenever the weights have changed, so that folded copies are renewed.
   virtual void prepare_inference() = 0;
-  virtual const Outputs& infer(const Batch& batch) = 0;
 };
 
 /// One node, for an engine that has no kernel of its own for it. Buffers are dense, channels-last and on the
@@ -108,6 +120,9 @@ class Engine : public Component {
 
   [[nodiscard]] virtual std::unique_ptr<Plan> compile(const Graph& graph,
                                                       const PlanOptions& options) const = 0;
+  /// Compiled, with these weights in place, and ready to infer.
+  [[nodiscard]] std::unique_ptr<Plan> load(const Graph& graph, const Weights& weights,
+                                           const PlanOptions& options) const;
   /// Null from an engine that does not serve others.
   [[nodiscard]] virtual std::unique_ptr<NodeKernel> compile_node(const Graph& graph, NodeId node,
                                                                  const PlanOptions& options) const;

@@ -34,5 +34,6 @@ void write_file(const std::filesystem::path& file, const std::vector<std::span<c
 
 /// A 64-bit hash in hexadecimal, for finding damage and change. It is no defence against forgery.
 std::string checksum(std::string_view content);
+std::string file_checksum(const std::filesystem::path& file);
 
 }  // namespace vega

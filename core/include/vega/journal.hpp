@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "vega/task_state.hpp"
+#include "vega/task_view.hpp"
 
 namespace vega {
 
@@ -12,16 +12,20 @@ namespace vega {
 class Journal {
  public:
   using Sink = std::function<void(const Value& event)>;
+  /// Sees every event once the task has taken it in. `task.live` is false for those of earlier runs.
+  using Follower = std::function<void(const Value& event, const TaskView& task)>;
 
   /// Opens or creates the file, locks it and reads it. A torn end is cut off; damage before that, a newer
-  /// format and a second writer are InputErrors. `sink` sees each new event.
-  explicit Journal(const std::filesystem::path& file, Sink sink = {});
+  /// format and a second writer are InputErrors.
+  explicit Journal(const std::filesystem::path& file, Follower follower = {});
   ~Journal();
 
   /// The first event of a journal, or null if there is none to read.
   static Value header(const std::filesystem::path& file);
 
-  [[nodiscard]] const TaskState& state() const;
+  /// Live until a `run_end` is appended.
+  [[nodiscard]] const TaskView& view() const;
+  [[nodiscard]] const TaskState& state() const { return view().state; }
   [[nodiscard]] bool empty() const;
 
   /// Stamps an event with the time, takes it into the state and writes it.

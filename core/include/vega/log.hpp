@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "vega/error.hpp"
 
@@ -34,6 +34,9 @@ void warn(fmt::format_string<Args...> format, Args&&... args) {
 
 /// The least level that the terminal shows. Warnings and errors go to stderr, the rest to stdout.
 void set_terminal_level(Level level);
+/// Keeps these lines below the messages on stdout, which must be a terminal, until others replace them. They
+/// are shown at the level `info`.
+void set_footer(const std::vector<std::string>& lines);
 /// Stops writing to the terminal, and writes timed lines of every level to stderr, as a worker does.
 void use_timed_stderr();
 /// Also appends every message to `file`, with its time. An empty path ends that.

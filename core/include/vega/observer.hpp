@@ -29,6 +29,4 @@ class Observer : public Component {
   virtual std::filesystem::path report(const TaskView& task);
 };
 
-std::vector<std::unique_ptr<Observer>> make_observers(const ClassFactory& factory);
-
 }  // namespace vega

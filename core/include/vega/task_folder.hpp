@@ -25,6 +25,9 @@ class TaskFolder {
   /// `role` is `worker` or the like.
   [[nodiscard]] std::filesystem::path log(const std::string& step, const std::string& role, TrialId id) const;
 
+  [[nodiscard]] bool holds(const std::filesystem::path& file) const {
+    return file.native().starts_with(root_.native() + "/");
+  }
   /// A path from a config, with `{local_base_path}` standing for this folder.
   [[nodiscard]] std::filesystem::path expand(const std::string& path) const;
 

@@ -106,9 +106,20 @@ struct StepState {
 
   /// An epoch's objectives, with larger being better; empty if it was not validated.
   [[nodiscard]] std::vector<double> rewards(const TrialRecord& trial, const EpochRecord& epoch) const;
+  /// The same at the best epoch of a trial that `has_result`.
+  [[nodiscard]] std::vector<double> rewards(const TrialRecord& trial) const {
+    return rewards(trial, trial.epochs[trial.best]);
+  }
+  /// By all trials together, less what they took over from others.
+  [[nodiscard]] std::int64_t epochs_trained() const;
+  /// The hyperparameters of all trials, in the order in which they first come.
+  [[nodiscard]] std::vector<std::string> sample_keys() const;
   /// A trial's scores and costs at its best epoch, under the names of `performance_<id>.json`.
   [[nodiscard]] Metrics performance(const TrialRecord& trial) const;
 };
+
+/// The trials that have a result, best first by the step's objectives in turn; ties go to the lower id.
+std::vector<const TrialRecord*> ranked(const StepState& step);
 
 struct TaskState {
   std::map<std::string, StepState> steps;

@@ -48,11 +48,6 @@ struct TaskView {
   static TaskView load(const std::filesystem::path& root);
 
   void apply(const Value& event);
-  /// From now on it shows the writer's state, which takes in each event first, and keeps no copy.
-  void borrow_state(const TaskState& writers) {
-    borrowed_state = &writers;
-    own_state = {};
-  }
 
   /// `running`, `finished`, `failed`, `stopped`, or `dead` after a run that ended without a word.
   [[nodiscard]] std::string status() const;
@@ -68,8 +63,7 @@ struct TaskView {
   /// The journal's first event.
   Value header;
   std::vector<RunRecord> runs;
-  TaskState own_state;
-  const TaskState* borrowed_state = nullptr;
+  TaskState state;
   std::map<std::string, StepActivity> activities;
 };
 

@@ -32,12 +32,27 @@ struct Tensor {
   [[nodiscard]] std::span<const T> as() const {
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
+  /// What lies under one index of the first dimension, such as one sample of a batch.
+  template <class T = std::byte>
+  std::span<T> row(std::int64_t index) {
+    const std::size_t size = as<T>().size() / shape.front();
+    return as<T>().subspan(index * size, size);
+  }
+  template <class T = std::byte>
+  [[nodiscard]] std::span<const T> row(std::int64_t index) const {
+    return const_cast<Tensor&>(*this).row<T>(index);
+  }
   bool operator==(const Tensor&) const = default;
 
   DType dtype = DType::f32;
   Shape shape;
   std::vector<std::byte> bytes;
 };
+
+/// Turns each sample, a matrix of `rows` x `columns`, into its transpose. Images go from channels-last to
+/// PyTorch's order with pixels as the rows, and back with channels as the rows.
+void transpose_samples(std::span<const float> from, std::span<float> to, std::int64_t rows,
+                       std::int64_t columns);
 
 /// Tensors under PyTorch's names and in its layout.
 using Weights = std::map<std::string, Tensor>;

@@ -69,9 +69,6 @@ struct JobEvent {
 /// A job that is killed so often is likelier out of memory than unlucky.
 inline constexpr int kMostKills = 3;
 
-/// Opens the dataset of `{section, seed, searches, cache}`, and returns its fingerprint.
-std::string open_data(const ClassFactory& factory, const Value& need, int threads);
-
 /// Long-lived worker processes, started as jobs need them. They die with this object, and with this process.
 class WorkerPool {
  public:
@@ -80,7 +77,7 @@ class WorkerPool {
   ~WorkerPool();
 
   /// Brings in the other machines of `general.cluster`. One that lacks the program, a plugin or the task
-  /// folder is an InputError. So is one on which an entry of `data`, as for `open_data`, has not its
+  /// folder is an InputError. So is one on which a dataset in `data` has another
   /// `fingerprint`.
   void connect(const TaskFolder& task, const Value& data);
   /// This machine, and the others that are not lost.

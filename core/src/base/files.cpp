@@ -6,7 +6,7 @@
 
 #include <system_error>
 
-#include "base/descriptor.hpp"
+#include "vega/descriptor.hpp"
 #include "vega/error.hpp"
 
 namespace vega {
@@ -56,5 +56,7 @@ void write_file(const fs::path& file, const std::vector<std::span<const std::byt
 std::string checksum(std::string_view content) {
   return fmt::format("{:016x}", XXH3_64bits(content.data(), content.size()));
 }
+
+std::string file_checksum(const fs::path& file) { return checksum(MappedFile(file).text()); }
 
 }  // namespace vega

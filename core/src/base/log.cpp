@@ -9,8 +9,6 @@
 #include <optional>
 #include <set>
 
-#include "vega/footer.hpp"
-
 namespace vega::log {
 namespace {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -24,6 +25,20 @@ std::int64_t element_count(const Shape& shape) {
 }
 
 std::string to_string(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "x")); }
+
+void transpose_samples(std::span<const float> from, std::span<float> to, std::int64_t rows,
+                       std::int64_t columns) {
+  if (rows == 1 || columns == 1) {
+    std::ranges::copy(from, to.begin());
+    return;
+  }
+  for (std::int64_t start = 0; start < std::ssize(from); start += rows * columns) {
+    for (std::int64_t column = 0; column < columns; ++column) {
+      for (std::int64_t row = 0; row < rows; ++row)
+        to[start + (column * rows) + row] = from[start + (row * columns) + column];
+    }
+  }
+}
 
 Tensor::Tensor(DType dtype, Shape shape)
     : dtype(dtype), shape(std::move(shape)), bytes(element_count(this->shape) * size_of(dtype)) {}

@@ -1,14 +1,13 @@
 #include "data/cache.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
-#include "base/descriptor.hpp"
+#include "vega/descriptor.hpp"
 #include "vega/error.hpp"
 
 namespace vega::data {
@@ -22,15 +21,6 @@ constexpr std::string_view kVersionLine = "vega cache 2\n";
 constexpr std::size_t kChecksumSize = 16;
 constexpr std::size_t kLengthStart = kVersionLine.size() + kChecksumSize;
 constexpr std::size_t kHeaderSize = 64;
-
-/// Holds until the descriptor is closed or the process ends.
-Descriptor lock(const fs::path& file) {
-  Descriptor opened(file, O_RDWR | O_CREAT);
-  while (::flock(opened.get(), LOCK_EX) != 0) {
-    if (errno != EINTR) throw_errno("lock", file.native());
-  }
-  return opened;
-}
 
 }  // namespace
 
@@ -78,7 +68,8 @@ CacheFile::CacheFile(const fs::path& folder, std::string_view key, std::size_t s
   if (map_if_whole(file)) return;
 
   fs::create_directories(folder);
-  const Descriptor held = lock(stem + ".lock");
+  const Descriptor turn(stem + ".lock", O_RDWR | O_CREAT);
+  turn.lock(file.native());
   if (map_if_whole(file)) return;
   const fs::path aside = stem + ".partial";
   try {

@@ -42,9 +42,7 @@ struct RawInput::State {
     into.batch.inputs.resize(chains.size());
     for (std::size_t i = 0; i < chains.size(); ++i) {
       const InputSpec& input = chains[i].output();
-      Shape shape = input.shape;
-      if (shape.size() == 3) std::ranges::rotate(shape, shape.begin() + 1);
-      shape.insert(shape.begin(), options.batch_size);
+      const Shape shape = input.batch_shape(options.batch_size);
       Tensor& tensor = into.batch.inputs[i];
       if (tensor.shape != shape || tensor.dtype != input.dtype) tensor = Tensor(input.dtype, shape);
     }

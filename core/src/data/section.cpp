@@ -47,7 +47,7 @@ void LoaderKeys::describe(Schema& s) {
 Section::Section(const ClassFactory& factory, const Value& section, std::uint64_t seed)
     : factory_(factory),
       seed_(seed),
-      section_(section.is_string() ? Value().set("type", section).set_origin(section.origin()) : section),
+      section_(spelt_out(section)),
       spec_(ClassSpec::flat(section_, kDefaultType)),
       info_(factory.get(Dataset::kKind, spec_.type)) {
   check_outer_keys();
@@ -71,7 +71,7 @@ Value Section::divide(const Value& part, LoaderKeys& keys) const {
   Schema schema;
   keys.describe(schema);
   for (const char* unused : kUnusedKeys) {
-    if (std::ranges::count(info_.fields, unused, &FieldInfo::name) == 0) schema.ignored({unused});
+    if (!info_.declares(unused)) schema.ignored({unused});
   }
   schema.rest(rest);
   schema.read(part, info_.name);

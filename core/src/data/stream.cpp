@@ -23,11 +23,8 @@ class BatchMaker {
       : pass_(std::move(pass)), options_(options), rng_(options.rng.derive("augment")) {
     const std::int64_t rows = std::min(pass_.batch_size, std::ssize(pass_.order));
     for (const InputSpec& input : pass_.signature.inputs) {
-      Shape shape = input.shape;
-      if (shape.size() == 3) std::ranges::rotate(shape, shape.begin() + 1);
-      row_bytes_.push_back(element_count(shape) * size_of(input.dtype));
-      shape.insert(shape.begin(), rows);
-      shapes_.push_back(std::move(shape));
+      row_bytes_.push_back(element_count(input.shape) * size_of(input.dtype));
+      shapes_.push_back(input.batch_shape(rows));
     }
     for (const Chain& chain : pass_.chains) scratch_bytes_ = std::max(scratch_bytes_, chain.scratch_bytes());
   }

@@ -7,31 +7,14 @@
 #include "vega/importer.hpp"
 
 namespace vega {
-namespace {
-
-class PlanSession final : public Session {
- public:
-  explicit PlanSession(std::unique_ptr<Plan> plan) : plan_(std::move(plan)) { plan_->prepare_inference(); }
-  const Plan::Outputs& infer(const Batch& batch) override { return plan_->infer(batch); }
-
- private:
-  std::unique_ptr<Plan> plan_;
-};
-
-}  // namespace
 
 Importer::~Importer() = default;
-Session::~Session() = default;
 Backend::~Backend() = default;
 bool Backend::runs_code() const { return false; }
 
 std::unique_ptr<Session> make_session(const Engine& engine, const Graph& graph, const Weights& weights,
                                       const SessionOptions& options) {
-  auto plan = engine.compile(graph, {options.batch_size, options.threads, /*training=*/false});
-  const WeightLayout layout(graph);
-  layout.pack(weights, true, plan->parameters());
-  layout.pack(weights, false, plan->statistics());
-  return std::make_unique<PlanSession>(std::move(plan));
+  return engine.load(graph, weights, {options.batch_size, options.threads, /*training=*/false});
 }
 
 std::string output_name(std::size_t position) {
@@ -50,11 +33,8 @@ std::vector<InputSpec> input_specs(const Graph& graph) {
 
 Batch blank_batch(const Graph& graph, std::int64_t size) {
   Batch batch{.size = size};
-  for (InputSpec& input : input_specs(graph)) {
-    if (input.shape.size() == 3) std::ranges::rotate(input.shape, input.shape.begin() + 1);
-    input.shape.insert(input.shape.begin(), size);
-    batch.inputs.emplace_back(input.dtype, input.shape);
-  }
+  for (const InputSpec& input : input_specs(graph))
+    batch.inputs.emplace_back(input.dtype, input.batch_shape(size));
   return batch;
 }
 
@@ -68,16 +48,6 @@ Batch part_of(const Batch& batch, std::int64_t first, std::int64_t count) {
                 bytes.begin());
   }
   return part;
-}
-
-void transpose_samples(std::span<const float> from, std::span<float> to, std::int64_t rows,
-                       std::int64_t columns) {
-  for (std::int64_t start = 0; start < std::ssize(from); start += rows * columns) {
-    for (std::int64_t column = 0; column < columns; ++column) {
-      for (std::int64_t row = 0; row < rows; ++row)
-        to[start + (column * rows) + row] = from[start + (row * columns) + column];
-    }
-  }
 }
 
 double median_latency(Session& session, const Graph& graph, double seconds) {

@@ -8,6 +8,7 @@
 #include "vega/model.hpp"
 #include "vega/operation.hpp"
 #include "vega/raw_input.hpp"
+#include "vega/task_view.hpp"
 #include "vega/transform.hpp"
 
 namespace vega {
@@ -77,7 +78,7 @@ fs::path locate(const fs::path& path) {
   if (fs::exists(path / Bundle::kManifest)) return path;
   std::vector<fs::path> places = {path / "model", path / "output" / "model"};
   // A task's output folder may have another name.
-  if (fs::exists(path / "journal.jsonl")) {
+  if (fs::exists(journal_in(path))) {
     for (const fs::path& inside : fs::directory_iterator(path)) places.push_back(inside / "model");
   }
   for (const fs::path& place : places) {
@@ -109,7 +110,7 @@ Value read_json(const fs::path& file) {
 void check_files(const fs::path& folder, const Value& files) {
   for (const auto& [name, expected] : files.as_map()) {
     if (fs::path(name).has_parent_path()) throw InputError(fmt::format("{} lies outside it", name));
-    if (Value(checksum(MappedFile(folder / name).text())) != expected)
+    if (Value(file_checksum(folder / name)) != expected)
       throw InputError(fmt::format("{} has changed since it was written", name));
   }
 }
@@ -185,7 +186,7 @@ void Bundle::write(const ClassFactory& factory) const {
                                 {"library", library}});
   }
   for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
-    if (file.filename() != kManifest) files.set(file.filename().string(), checksum(MappedFile(file).text()));
+    if (file.filename() != kManifest) files.set(file.filename().string(), file_checksum(file));
   }
   write_json(kManifest, Value::Map{{"format", kMark},
                                    {"version", kVersion},

@@ -7,33 +7,15 @@ namespace {
 
 constexpr std::size_t kAlignment = 16;
 
-/// Copies `count` matrices of `rows` by `columns`, transposing each.
-void transpose(const float* from, float* to, std::int64_t count, std::int64_t rows, std::int64_t columns) {
-  if (rows == 1 || columns == 1) {
-    std::copy_n(from, count * rows * columns, to);
-    return;
-  }
-  for (std::int64_t matrix = 0; matrix < count; ++matrix, from += rows * columns, to += rows * columns) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for (std::int64_t column = 0; column < columns; ++column) {
-        to[(column * rows) + row] = from[(row * columns) + column];
-      }
-    }
-  }
-}
-
-void convert(const float* from, float* to, const Shape& shape, bool to_channels_last) {
-  if (shape.size() != 4) {
-    std::copy_n(from, element_count(shape), to);
-  } else if (to_channels_last) {
-    transpose(from, to, shape[0], shape[1], shape[2] * shape[3]);
-  } else {
-    transpose(from, to, shape[0], shape[2] * shape[3], shape[1]);
-  }
+/// The channels and the pixels of each of a weight's filters. Any other weight lies alike in both layouts.
+std::pair<std::int64_t, std::int64_t> filter_of(const Shape& shape) {
+  if (shape.size() != 4) return {1, 1};
+  return {shape[1], shape[2] * shape[3]};
 }
 
 }  // namespace
 
+Session::~Session() = default;
 Plan::~Plan() = default;
 NodeKernel::~NodeKernel() = default;
 Engine::~Engine() = default;
@@ -48,6 +30,14 @@ bool Engine::has_mixed_precision() const { return false; }
 std::unique_ptr<NodeKernel> Engine::compile_node(const Graph& /*graph*/, NodeId /*node*/,
                                                  const PlanOptions& /*options*/) const {
   return nullptr;
+}
+
+std::unique_ptr<Plan> Engine::load(const Graph& graph, const Weights& weights,
+                                   const PlanOptions& options) const {
+  std::unique_ptr<Plan> plan = compile(graph, options);
+  WeightLayout(graph).pack(weights, *plan);
+  plan->prepare_inference();
+  return plan;
 }
 
 WeightLayout::WeightLayout(const Graph& graph) {
@@ -65,6 +55,17 @@ std::size_t WeightLayout::offset(NodeId node, std::size_t index) const {
   return nodes_.at(node).at(index).offset;
 }
 
+void WeightLayout::pack(const Weights& weights, Plan& plan) const {
+  pack(weights, true, plan.parameters());
+  pack(weights, false, plan.statistics());
+}
+
+Weights WeightLayout::unpack(Plan& plan) const {
+  Weights weights = unpack(plan.parameters(), true);
+  weights.merge(unpack(plan.statistics(), false));
+  return weights;
+}
+
 void WeightLayout::pack(const Weights& weights, bool trainable, std::span<float> flat) const {
   for (const std::vector<Entry>& entries : nodes_) {
     for (const auto& [spec, offset] : entries) {
@@ -73,7 +74,8 @@ void WeightLayout::pack(const Weights& weights, bool trainable, std::span<float>
       if (found == weights.end() || found->second.shape != spec.shape || found->second.dtype != DType::f32) {
         throw InputError(fmt::format("the weights lack {} as {} floats", spec.name, to_string(spec.shape)));
       }
-      convert(found->second.as<float>().data(), flat.data() + offset, spec.shape, true);
+      const auto [channels, pixels] = filter_of(spec.shape);
+      transpose_samples(found->second.as<float>(), flat.subspan(offset), channels, pixels);
     }
   }
 }
@@ -84,7 +86,9 @@ Weights WeightLayout::unpack(std::span<const float> flat, bool trainable) const 
     for (const auto& [spec, offset] : entries) {
       if (spec.trainable != trainable) continue;
       Tensor& tensor = weights[spec.name] = Tensor(DType::f32, spec.shape);
-      convert(flat.data() + offset, tensor.as<float>().data(), spec.shape, false);
+      const auto [channels, pixels] = filter_of(spec.shape);
+      transpose_samples(flat.subspan(offset, element_count(spec.shape)), tensor.as<float>(), pixels,
+                        channels);
     }
   }
   return weights;

@@ -1,13 +1,13 @@
 #include "vega/class_factory.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <deque>
 #include <map>
 #include <mutex>
 #include <ranges>
 
 #include "factory/library.hpp"
+#include "vega/process.hpp"
 
 namespace vega {
 
@@ -57,9 +57,7 @@ ClassFactory::~ClassFactory() = default;
 ClassFactory ClassFactory::standard(const std::vector<fs::path>& libraries) {
   ClassFactory factory;
   factory.add(core_library_folder() / "vega" / "plugins");
-  const char* search_path = std::getenv("VEGA_PLUGIN_PATH");
-  for (const auto part :
-       std::views::split(std::string_view(search_path != nullptr ? search_path : ""), ':')) {
+  for (const auto part : std::views::split(environment("VEGA_PLUGIN_PATH"), ':')) {
     const fs::path folder(part.begin(), part.end());
     if (fs::is_directory(folder)) factory.add(folder);
   }
@@ -92,9 +90,10 @@ void ClassFactory::add(Registry registry, const std::string& source) {
   }
 }
 
-std::vector<const ClassInfo*> ClassFactory::classes() const {
+std::vector<const ClassInfo*> ClassFactory::classes(std::string_view kind) const {
   std::vector<const ClassInfo*> sorted;
-  for (const auto& [kind, named] : state_->index) {
+  for (const auto& [its_kind, named] : state_->index) {
+    if (!kind.empty() && its_kind != kind) continue;
     for (const auto& [name, info] : named) {
       if (name == info->name) sorted.push_back(info);
     }

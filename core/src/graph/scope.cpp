@@ -14,10 +14,6 @@ namespace {
 
 bool is_known(const Origin& origin) { return !origin.file.empty(); }
 
-bool declares(const ClassInfo& info, std::string_view parameter) {
-  return std::ranges::find(info.fields, parameter, &FieldInfo::name) != info.fields.end();
-}
-
 const ClassInfo& network_or_operation(const ClassFactory& factory, const Value& type) {
   for (const std::string_view kind : {Network::kKind, Operation::kKind}) {
     if (const ClassInfo* info = factory.find(kind, type.as_string())) return *info;
@@ -91,8 +87,7 @@ NodeId Scope::flatten(std::string_view name, NodeId input) const {
 }
 
 NodeIds Scope::child(std::string_view name, const Value& description, const NodeIds& inputs) const {
-  Value own = description.is_string() ? Value().set("type", description).set_origin(description.origin())
-                                      : description;
+  Value own = spelt_out(description);
   if (!is_known(own.origin())) own.set_origin(description_->origin());
   if (depth_ >= kMaxDepth) throw InputError(own.origin(), "the model nests more than {} deep", kMaxDepth);
   if (++state_->descriptions > kMaxDescriptions) {
@@ -123,10 +118,10 @@ NodeIds Scope::build(Value description, const NodeIds& inputs) const {
   }
   const ClassInfo* info = type.is_null() ? nullptr : &network_or_operation(state_->factory, type);
   // Vega's expanded descriptions label each module with the name that its place gives it anyway.
-  if (!description["name"].is_map() && (info == nullptr || !declares(*info, "name")))
+  if (!description["name"].is_map() && (info == nullptr || !info->declares("name")))
     description.erase("name");
 
-  if (info != nullptr && (modules.is_null() || declares(*info, "modules"))) {
+  if (info != nullptr && (modules.is_null() || info->declares("modules"))) {
     if (info->kind == Network::kKind) return build_class(description, inputs);
     const ClassSpec spec = ClassSpec::flat(description);
     return {add("", op::Custom{info->name, spec.params, state_->factory.create<Operation>(spec)}, inputs)};

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "monitor/journal_reading.hpp"
+#include "vega/process.hpp"
 #include "vega/summary.hpp"
-#include "workers/machine.hpp"
 
 namespace vega {
 namespace {
@@ -34,13 +33,7 @@ Value end_event(const std::exception_ptr& failure) {
 
 }  // namespace
 
-Monitor::Monitor(const ClassFactory& factory, const TaskFolder& task)
-    : task_(task), view_{.root = task.root()}, observers_(make_observers(factory)) {}
-
 void Monitor::begin(Journal& journal, const std::vector<PlannedStep>& steps, const Settings& settings) {
-  view_.live = true;
-  read_journal(task_.journal(), [this](const Value& event) { see(event); });
-  view_.borrow_state(journal.state());
   Value::List plan;
   for (const auto& [name, type, planned] : steps) {
     plan.emplace_back(Value::Map{{"name", name},
@@ -59,39 +52,37 @@ void Monitor::begin(Journal& journal, const std::vector<PlannedStep>& steps, con
   next_flush_ = seconds_after(Clock::now(), kFlushInterval);
 }
 
-void Monitor::see(const Value& event) {
-  if (!view_.live) return;
-  view_.apply(event);
-  tell_observers([&](Observer& observer) { observer.see(event, view_); });
+void Monitor::see(const Value& event, const TaskView& task) {
+  tell_observers([&](Observer& observer) { observer.see(event, task); });
 }
 
-void Monitor::tick() {
-  if (!view_.live) return;
+void Monitor::tick(const TaskView& task) {
+  if (!progress_) return;
   const Clock::time_point now = Clock::now();
-  progress_->update(view_);
+  progress_->update(task);
   if (now < next_flush_) return;
-  tell_observers([&](Observer& observer) { observer.flush(view_); });
+  tell_observers([&](Observer& observer) { observer.flush(task); });
   next_flush_ = seconds_after(Clock::now(), kFlushInterval);
 }
 
 void Monitor::assess(const StepContext& pipeline, StepRun& run) {
-  tell_observers([&](Observer& observer) { observer.assess(pipeline, run, view_); });
+  tell_observers([&](Observer& observer) { observer.assess(pipeline, run, run.journal.view()); });
 }
 
 void Monitor::conclude(Journal& journal, const std::exception_ptr& failure) {
   progress_.reset();
+  const TaskView& task = journal.view();
   Value end = end_event(failure);
-  Value headline = headline_of(summarize(view_)).set("status", end["status"]).erase("progress");
+  Value headline = headline_of(summarize(task)).set("status", end["status"]).erase("progress");
   try {
     journal.append(end.set("headline", std::move(headline)));
   } catch (const std::runtime_error& error) {
     log::warn("{}", error.what());
   }
-  view_.live = false;
-  log::info("\n{}\n", describe_steps(summarize(view_)));
+  log::info("\n{}\n", describe_steps(summarize(task)));
   tell_observers([&](Observer& observer) {
-    observer.flush(view_);
-    if (const fs::path file = observer.report(view_); !file.empty()) log::info("report: {}", file.string());
+    observer.flush(task);
+    if (const fs::path file = observer.report(task); !file.empty()) log::info("report: {}", file.string());
   });
 }
 

@@ -12,14 +12,14 @@ namespace vega {
 /// All that a run shows of itself: progress, the summary, and what the observers write.
 class Monitor {
  public:
-  Monitor(const ClassFactory& factory, const TaskFolder& task);
+  explicit Monitor(const ClassFactory& factory) : observers_(factory.create_all<Observer>()) {}
 
-  /// Catches up with the journal, and enters the run in it.
+  /// Enters the run in the journal.
   void begin(Journal& journal, const std::vector<PlannedStep>& steps, const Settings& settings);
-  /// Takes each new event of the journal.
-  void see(const Value& event);
+  /// As `Observer::see`.
+  void see(const Value& event, const TaskView& task);
   /// Is called several times a second.
-  void tick();
+  void tick(const TaskView& task);
   /// As `Observer::assess`.
   void assess(const StepContext& pipeline, StepRun& run);
   /// Enters the run's end, logs the summary and has the reports written. `failure` is what ended the run.
@@ -28,10 +28,9 @@ class Monitor {
  private:
   void tell_observers(const std::function<void(Observer&)>& call);
 
-  const TaskFolder& task_;
-  TaskView view_;
   std::vector<std::unique_ptr<Observer>> observers_;
   std::vector<const Observer*> failed_;
+  /// From `begin` to `conclude`.
   std::optional<Progress> progress_;
   Clock::time_point next_flush_;
 };

@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
-#include "vega/footer.hpp"
 #include "vega/log.hpp"
+#include "vega/process.hpp"
 #include "vega/summary.hpp"
 
 namespace vega {
@@ -17,11 +16,6 @@ constexpr double kDrawingInterval = 0.2;
 /// Lines come ever more seldom, from the first of these intervals to the second.
 constexpr double kFirstLineInterval = 5;
 constexpr double kLastLineInterval = 300;
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string styled(const std::string& text, fmt::text_style style) {
   return environment("NO_COLOR").empty() ? fmt::format(style, "{}", text) : text;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <fstream>
 
-#include "monitor/journal_reading.hpp"
+#include "task/journal_reading.hpp"
 #include "vega/summary.hpp"
 
 namespace vega {
@@ -28,7 +28,7 @@ const TrialRecord* best_trial(const StepState& step) {
   std::vector<double> most;
   for (const auto& [id, trial] : step.trials) {
     if (!trial.has_result()) continue;
-    std::vector<double> rewards = step.rewards(trial, trial.epochs[trial.best]);
+    std::vector<double> rewards = step.rewards(trial);
     if (best != nullptr && rewards <= most) continue;
     best = &trial;
     most = std::move(rewards);
@@ -101,11 +101,9 @@ Value summarize_step(const Value& planned, const TaskView& task) {
   const StepState& state = task.step(planned["name"].as_string());
   const StepActivity& activity = task.activity(planned["name"].as_string());
   const bool running = task.live && activity.last_time > 0;
-  std::int64_t epochs = 0;
   std::int64_t granted = 0;
   std::map<std::string, int> counts;
   for (const auto& [id, trial] : state.trials) {
-    epochs += trial.epoch - trial.inherited;
     granted += trial.granted;
     ++counts[trial.status == TrialStatus::running && !running ? "interrupted" : trial.status_name()];
   }
@@ -118,7 +116,7 @@ Value summarize_step(const Value& planned, const TaskView& task) {
                  {"trials", state.trials.size()},
                  {"planned_trials", planned["trials"]},
                  {"trials_by_status", Value::Map(counts.begin(), counts.end())},
-                 {"epochs", epochs},
+                 {"epochs", state.epochs_trained()},
                  {"planned_epochs", state.searches || granted == 0 ? planned["epochs"] : Value(granted)},
                  {"best", best_model(state, activity)}};
   if (!state.error.empty()) step.set("error", state.error);

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "data/need.hpp"
 #include "monitor/monitor.hpp"
 #include "pipeline/resume.hpp"
 #include "pipeline/status_file.hpp"
-#include "pipeline/summary.hpp"
 #include "vega/collective.hpp"
 #include "vega/files.hpp"
 #include "vega/yaml.hpp"
-#include "workers/machine.hpp"
 
 namespace vega {
 namespace {
@@ -30,22 +29,13 @@ Settings read_settings(const Value& config, PipelineOptions& options) {
 }
 
 Value to_value(const Handover& model, const TaskFolder& task) {
-  const bool inside = model.weights.string().starts_with(task.root().string() + "/");
+  const bool inside = task.holds(model.weights);
   return Value::Map{
       {"id", model.id},
       {"description", model.description},
       {"hyperparameters", model.hyperparameters},
       {"weights", (inside ? model.weights.lexically_relative(task.root()) : model.weights).string()},
       {"origin_step", model.origin_step}};
-}
-
-std::vector<std::unique_ptr<Finisher>> make_finishers(const StepContext& context) {
-  std::vector<std::unique_ptr<Finisher>> finishers;
-  for (const ClassInfo* info : context.factory.classes()) {
-    if (info->kind == Finisher::kKind)
-      finishers.push_back(context.factory.create<Finisher>({info->name, {}}, context));
-  }
-  return finishers;
 }
 
 }  // namespace
@@ -67,7 +57,7 @@ class Pipeline::Runner {
         factory_(ClassFactory::standard(settings_.plugins)),
         task_(settings_.task),
         status_(task_, steps_),
-        monitor_(factory_, task_) {
+        monitor_(factory_) {
     static_cast<void>(factory_.get(Transport::kKind, settings_.cluster.launcher));
     std::vector<StepOutput> earlier;
     std::vector<std::string> names;
@@ -81,7 +71,8 @@ class Pipeline::Runner {
       steps_.push_back({context.name, spec.type.as_string(), std::move(plan)});
       names.push_back(context.name);
     }
-    static_cast<void>(make_finishers({factory_, settings_, task_, config_, {}, earlier, true}));
+    static_cast<void>(
+        factory_.create_all<Finisher>({factory_, settings_, task_, config_, {}, earlier, true}));
     if (!options_.restart.empty() && std::ranges::find(names, options_.restart) == names.end()) {
       throw InputError(fmt::format("--restart: there is no step named '{}'{}", options_.restart,
                                    suggest(options_.restart, names)));
@@ -94,15 +85,15 @@ class Pipeline::Runner {
   std::vector<Handover> run() {
     log::set_terminal_level(settings_.log_level);
     fs::create_directories(task_.root());
-    Journal journal(task_.journal(), [this](const Value& event) {
+    Journal journal(task_.journal(), [this](const Value& event, const TaskView& task) {
       status_.mark_stale();
-      monitor_.see(event);
-      if (options_.on_event) options_.on_event(event);
+      monitor_.see(event, task);
+      if (task.live && options_.on_event) options_.on_event(event);
     });
     std::optional<WorkerPool> workers(std::in_place, factory_, settings_, [&] {
       if (options_.should_stop && options_.should_stop()) throw Interrupted();
       status_.refresh(journal.state());
-      monitor_.tick();
+      monitor_.tick(journal.view());
     });
     const ResumePoint point = begin(journal, *workers);
     try {
@@ -195,7 +186,8 @@ class Pipeline::Runner {
       monitor_.assess({factory_, settings_, task_, config_, {}, earlier}, run);
     }
     const StepContext context{factory_, settings_, task_, config_, {}, earlier};
-    for (const auto& finisher : make_finishers(context)) finisher->run(journal.state(), workers);
+    for (const auto& finisher : factory_.create_all<Finisher>(context))
+      finisher->run(journal.state(), workers);
   }
 
   void run_step(const PlannedStep& step, const std::vector<StepOutput>& earlier, StepRun& run) {

@@ -12,4 +12,7 @@ struct PlannedStep {
   StepPlan plan;
 };
 
+/// What the steps will do.
+std::string describe_plan(const std::vector<PlannedStep>& steps, const Settings& settings);
+
 }  // namespace vega

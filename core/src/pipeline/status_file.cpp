@@ -59,8 +59,7 @@ Value describe_step(const PlannedStep& planned, const StepState& step, bool stop
   Value::List best;
   for (const Handover& model : step.models) best.emplace_back(model.id);
   const bool live = step.status == StepStatus::running;
-  std::int64_t epochs = 0;
-  for (const auto& [id, trial] : step.trials) epochs += trial.epoch - trial.inherited;
+  const std::int64_t epochs = step.epochs_trained();
   const std::int64_t trials = std::ssize(step.trials);
   return Value::Map{{"step_name", planned.name},
                     {"status", status},

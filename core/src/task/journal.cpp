@@ -4,8 +4,8 @@
 #include <cmath>
 #include <fstream>
 
-#include "monitor/journal_reading.hpp"
 #include "task/journal_lock.hpp"
+#include "task/journal_reading.hpp"
 #include "vega/files.hpp"
 #include "vega/log.hpp"
 
@@ -83,15 +83,21 @@ std::size_t read_journal(const fs::path& file, const Journal::Sink& sink) {
 }
 
 struct Journal::File {
-  File(const fs::path& file, Sink seer) : path(file), lock(file), sink(std::move(seer)) {}
+  File(const fs::path& file, Follower seer)
+      : path(file), lock(file), follower(std::move(seer)), view{.root = file.parent_path()} {}
 
   fs::path path;
   JournalLock lock;
-  Sink sink;
-  TaskState state;
+  Follower follower;
+  TaskView view;
   std::size_t size = 0;
   std::vector<Value> staged;
   std::chrono::steady_clock::time_point synced = std::chrono::steady_clock::now();
+
+  void take_in(const Value& event) {
+    view.apply(event);
+    if (follower) follower(event, view);
+  }
 
   void cut_to_size() const {
     if (::ftruncate(lock.descriptor().get(), static_cast<off_t>(size)) != 0)
@@ -99,8 +105,10 @@ struct Journal::File {
   }
 };
 
-Journal::Journal(const fs::path& file, Sink sink) : file_(std::make_unique<File>(file, std::move(sink))) {
-  file_->size = read_journal(file, [this](const Value& event) { file_->state.apply(event); });
+Journal::Journal(const fs::path& file, Follower follower)
+    : file_(std::make_unique<File>(file, std::move(follower))) {
+  file_->size = read_journal(file, [this](const Value& event) { file_->take_in(event); });
+  file_->view.live = true;
   if (file_->size == fs::file_size(file)) return;
   log::warn("{} has a torn end; going on from its last sound event", file.string());
   file_->cut_to_size();
@@ -114,12 +122,12 @@ Value Journal::header(const fs::path& file) {
   return std::getline(in, line) ? parse_journal_line(line) : Value();
 }
 
-const TaskState& Journal::state() const { return file_->state; }
+const TaskView& Journal::view() const { return file_->view; }
 bool Journal::empty() const { return file_->size == 0; }
 
 void Journal::stage(Value event) {
-  file_->state.apply(event.set("time", now()));
-  if (file_->sink) file_->sink(event);
+  file_->take_in(event.set("time", now()));
+  if (event["event"].as_string() == "run_end") file_->view.live = false;
   file_->staged.push_back(std::move(event));
 }
 

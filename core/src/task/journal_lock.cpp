@@ -4,9 +4,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <fstream>
+
+#include "task/journal_reading.hpp"
 #include "vega/files.hpp"
-#include "vega/value.hpp"
-#include "workers/machine.hpp"
+#include "vega/process.hpp"
 
 namespace vega {
 namespace {
@@ -15,6 +17,8 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr double kSecondsBetweenTouches = 1;
+/// A writer that has been silent for this long is taken for dead.
+constexpr auto kLongestSilence = 30s;
 /// More than the clocks of two machines differ.
 constexpr auto kSurelyStale = 5min;
 
@@ -28,15 +32,6 @@ Locking try_to_lock(const Descriptor& file) {
     std::this_thread::sleep_for(10ms);
   }
   return Locking::lost;
-}
-
-bool last_ran_elsewhere(const fs::path& file) {
-  const MappedFile journal(file);
-  const std::string_view text = journal.text();
-  const std::size_t run = text.rfind("\n{\"event\":\"run\"");
-  const std::size_t end = run == std::string_view::npos ? run : text.find('\n', run + 1);
-  if (end == std::string_view::npos) return false;
-  return text.substr(run, end - run).find("\"host\":" + to_json(host_name())) == std::string_view::npos;
 }
 
 bool is_touched_within(const fs::path& file, std::chrono::seconds patience) {
@@ -59,7 +54,7 @@ Descriptor open_as_writer(const fs::path& file) {
   const Locking locking = try_to_lock(opened);
   const bool lock_decides = locking != Locking::unsupported && !last_ran_elsewhere(file);
   const bool held = locking == Locking::lost;
-  if (lock_decides ? held : fs::file_size(file) > 0 && is_touched_within(file, held ? 30s : 4s))
+  if (lock_decides ? held : fs::file_size(file) > 0 && is_touched_within(file, held ? kLongestSilence : 4s))
     throw InputError(fmt::format("another vega is running in {}", file.parent_path().string()));
   if (!held) return opened;
   // The dead machine's lock stays with the old file, and so would anything that it still wrote.
@@ -68,6 +63,27 @@ Descriptor open_as_writer(const fs::path& file) {
 }
 
 }  // namespace
+
+bool last_ran_elsewhere(const fs::path& file) {
+  // Not mapped, since a writer may cut the file meanwhile.
+  std::ifstream in(file);
+  Value host;
+  for (std::string line; std::getline(in, line);) {
+    if (!line.starts_with(R"({"event":"run",)")) continue;
+    if (const Value run = parse_journal_line(line); !run.is_null()) host = run["host"];
+  }
+  return !host.is_null() && host != Value(host_name());
+}
+
+bool is_kept_fresh(const fs::path& file) {
+  return fs::file_time_type::clock::now() - fs::last_write_time(file) < kLongestSilence;
+}
+
+bool is_locked(const fs::path& root) {
+  // Our own lock is gone again at once, and a writer that meets it tries again.
+  const Descriptor opened(::open(journal_in(root).c_str(), O_RDONLY | O_CLOEXEC));
+  return opened.get() >= 0 && ::flock(opened.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 JournalLock::JournalLock(const fs::path& file)
     : file_(file),

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/descriptor.hpp"
 #include "base/repeater.hpp"
+#include "vega/descriptor.hpp"
 
 namespace vega {
 
@@ -24,5 +24,10 @@ class JournalLock {
   Descriptor descriptor_;
   Repeater touching_;
 };
+
+/// Whether the journal's last run began on another machine, so that its lock says nothing here.
+bool last_ran_elsewhere(const std::filesystem::path& file);
+/// Whether a writer has touched it so lately that it may live.
+bool is_kept_fresh(const std::filesystem::path& file);
 
 }  // namespace vega

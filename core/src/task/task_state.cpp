@@ -15,7 +15,7 @@ std::string text(const Value& value) { return value.is_null() ? "" : value.as_st
 
 /// Later objectives break ties, which matters where the first is a cost.
 bool improves(const StepState& step, const TrialRecord& trial, const EpochRecord& latest) {
-  const std::vector<double> best = step.rewards(trial, trial.epochs[trial.best]);
+  const std::vector<double> best = step.rewards(trial);
   return best.empty() || step.rewards(trial, latest) > best;
 }
 
@@ -137,6 +137,22 @@ std::vector<double> StepState::rewards(const TrialRecord& trial, const EpochReco
   return all;
 }
 
+std::int64_t StepState::epochs_trained() const {
+  std::int64_t epochs = 0;
+  for (const auto& [id, trial] : trials) epochs += trial.epoch - trial.inherited;
+  return epochs;
+}
+
+std::vector<std::string> StepState::sample_keys() const {
+  std::vector<std::string> keys;
+  for (const auto& [id, trial] : trials) {
+    for (const auto& [key, value] : trial.sample.as_map()) {
+      if (std::ranges::find(keys, key) == keys.end()) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
 Metrics StepState::performance(const TrialRecord& trial) const {
   Metrics all = trial.costs;
   if (!trial.epochs.empty()) {
@@ -151,6 +167,20 @@ Metrics StepState::performance(const TrialRecord& trial) const {
     if (!searches || (bare == "latency" && !all.contains(bare))) all[bare] = score;
   }
   return all;
+}
+
+std::vector<const TrialRecord*> ranked(const StepState& step) {
+  using Scored = std::pair<std::vector<double>, const TrialRecord*>;
+  std::vector<Scored> scored;
+  for (const auto& [id, trial] : step.trials) {
+    if (!trial.has_result()) continue;
+    std::vector<double> rewards = step.rewards(trial);
+    if (!step.searches || !rewards.empty()) scored.emplace_back(std::move(rewards), &trial);
+  }
+  std::ranges::stable_sort(scored, std::greater(), &Scored::first);
+  std::vector<const TrialRecord*> trials(scored.size());
+  std::ranges::transform(scored, trials.begin(), &Scored::second);
+  return trials;
 }
 
 void TaskState::apply(const Value& event) {

@@ -40,10 +40,7 @@ Names best_spelling(const ClassFactory& factory, const Names& given, const std::
   const auto consider = [&](const Names& names) { best = hits(names) > hits(best) ? names : best; };
   const Names bare = unwrapped(given);
   consider(bare);
-  for (const ClassInfo* info : factory.classes()) {
-    if (info->kind == WeightNames::kKind)
-      consider(factory.create<WeightNames>(ClassSpec::flat(info->name))->translate(bare));
-  }
+  for (const auto& spelling : factory.create_all<WeightNames>()) consider(spelling->translate(bare));
   return best;
 }
 

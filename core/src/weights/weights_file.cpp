@@ -20,8 +20,7 @@ Weights read_weights(const ClassFactory& factory, const std::filesystem::path& f
   const MappedFile mapped(file);
   const Origin origin{file.string()};
   if (is_safetensors(mapped.text())) return read_safetensors(file).tensors;
-  for (const ClassInfo* info : factory.classes()) {
-    if (info->kind != WeightsReader::kKind) continue;
+  for (const ClassInfo* info : factory.classes(WeightsReader::kKind)) {
     const auto reader = factory.create<WeightsReader>(ClassSpec::flat(info->name));
     if (!reader->recognises(mapped.text())) continue;
     try {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "vega/data_source.hpp"
+#include "data/need.hpp"
 #include "vega/files.hpp"
 #include "vega/journal.hpp"
 #include "vega/log.hpp"
@@ -96,14 +96,6 @@ class Agent {
 };
 
 }  // namespace
-
-std::string open_data(const ClassFactory& factory, const Value& need, int threads) {
-  const fs::path cache = need["cache"].as_string();
-  DataSource data(factory, need["section"],
-                  {static_cast<std::uint64_t>(need["seed"].as_int()), need["searches"].as_bool(), cache});
-  data.open(cache, threads);
-  return data.fingerprint();
-}
 
 int run_agent() {
   log::use_timed_stderr();

@@ -13,6 +13,7 @@
 #include <limits>
 #include <memory>
 
+#include "vega/process.hpp"
 #include "workers/process.hpp"
 
 namespace vega {
@@ -40,11 +41,6 @@ std::int64_t least_limit(const fs::path& root, const fs::path& group, const char
     if (std::int64_t limit = 0; in >> limit) least = std::min(least, limit);
   }
   return least;
-}
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 in_addr_t address_of(const sockaddr* socket) {
@@ -91,12 +87,6 @@ std::int64_t memory_in_use() {
     }
   }
   return total;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 std::vector<std::string> other_slurm_nodes() {

@@ -16,7 +16,6 @@ int visible_gpus();
 std::int64_t usable_memory();
 /// In bytes, less what is mapped from files: of this process and all that it has started.
 std::int64_t memory_in_use();
-std::string host_name();
 /// The other nodes of the Slurm allocation that it runs in, if any.
 std::vector<std::string> other_slurm_nodes();
 /// The name of its network interface with this address or host name, or empty.

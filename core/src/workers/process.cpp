@@ -1,43 +1,15 @@
 #include "workers/process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 
 #include "vega/class_factory.hpp"
+#include "vega/process.hpp"
 
 namespace vega {
-namespace {
-
-pid_t spawn(std::vector<std::string> command, int channel, int log) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
-  // In a group of its own it does not get the terminal's signals, and can be ended with all its children.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, words[0], &files, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  errno = error;
-  if (error != 0) throw_errno("start", command[0]);
-  return pid;
-}
-
-}  // namespace
 
 WorkerProcess::WorkerProcess(const std::vector<std::string>& launcher,
                              const std::vector<std::string>& arguments, const std::filesystem::path& log) {
@@ -55,7 +27,12 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& launcher,
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw_errno("start", program);
   channel_ = Descriptor(ends[0]);
   const Descriptor theirs(ends[1]);
-  pid_ = spawn(std::move(command), theirs.get(), Descriptor(log, O_WRONLY | O_CREAT | O_APPEND).get());
+  const Descriptor errors(log, O_WRONLY | O_CREAT | O_APPEND);
+  // In a group of its own it does not get the terminal's signals, and can be ended with all its children.
+  pid_ = spawn(std::move(command), {.input = theirs.get(),
+                                    .output = theirs.get(),
+                                    .errors = errors.get(),
+                                    .group = Launch::Group::own_group});
 }
 
 void WorkerProcess::send(const Value& request) const {
@@ -84,10 +61,7 @@ bool LineReader::read(int descriptor, std::string_view mark, std::vector<Value>&
 int WorkerProcess::end() {
   if (pid_ == 0) return status_;
   ::kill(-pid_, SIGKILL);
-  while (::waitpid(pid_, &status_, 0) < 0 && errno == EINTR) {
-  }
-  pid_ = 0;
-  return status_;
+  return status_ = wait_for(std::exchange(pid_, 0));
 }
 
 }  // namespace vega

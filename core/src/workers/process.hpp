@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/descriptor.hpp"
+#include "vega/descriptor.hpp"
 #include "vega/value.hpp"
 
 namespace vega {

@@ -134,10 +134,7 @@ class Server {
 int count_gpus() {
   const ClassFactory factory = ClassFactory::standard();
   int most = 0;
-  for (const ClassInfo* info : factory.classes()) {
-    if (info->kind == Engine::kKind)
-      most = std::max(most, factory.create<Engine>({info->name, {}})->gpu_count());
-  }
+  for (const auto& engine : factory.create_all<Engine>()) most = std::max(most, engine->gpu_count());
   return most;
 }
 

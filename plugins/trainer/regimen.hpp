@@ -49,8 +49,8 @@ struct TrainerParams {
 };
 
 /// A `trainer` section, checked against the data and the model, with the classes that it names.
-struct Recipe {
-  Recipe(TrainerParams given, const ModelContext& model);
+struct Regimen {
+  Regimen(TrainerParams given, const ModelContext& model);
 
   [[nodiscard]] bool validates() const;
   /// Whether something beside the plan reads the inputs of a training batch.

@@ -1,12 +1,8 @@
 #include "vega/task_view.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
-#include "base/descriptor.hpp"
-#include "monitor/journal_reading.hpp"
+#include "task/journal_lock.hpp"
+#include "task/journal_reading.hpp"
 #include "vega/task_folder.hpp"
-#include "workers/machine.hpp"
 
 namespace vega {
 namespace {
@@ -71,17 +67,7 @@ const Entry& found_or_empty(const std::map<std::string, Entry>& entries, const s
   return found == entries.end() ? empty : found->second;
 }
 
-bool began_elsewhere(const RunRecord& run) {
-  return run.start.contains("host") && run.start["host"] != Value(host_name());
-}
-
 }  // namespace
-
-bool is_locked(const fs::path& root) {
-  // Our own lock is gone again at once, and a writer that meets it tries again.
-  const Descriptor opened(::open(journal_in(root).c_str(), O_RDONLY | O_CLOEXEC));
-  return opened.get() >= 0 && ::flock(opened.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
 
 fs::path journal_in(const fs::path& root) { return TaskFolder({.base = root, .id = "."}).journal(); }
 fs::path stop_request_in(const fs::path& root) { return root / "stop"; }
@@ -93,9 +79,8 @@ TaskView TaskView::load(const fs::path& root) {
   const bool was_locked = is_locked(root);
   read_journal(journal, [&](const Value& event) { view.apply(event); });
   const bool open_ended = view.status() == "dead";
-  if (open_ended && !view.runs.empty() && began_elsewhere(view.runs.back())) {
-    // Another host's lock may be unknown here, or outlive that host. Its run keeps touching the journal.
-    view.live = fs::file_time_type::clock::now() - fs::last_write_time(journal) < std::chrono::seconds(30);
+  if (open_ended && last_ran_elsewhere(journal)) {
+    view.live = is_kept_fresh(journal);
   } else {
     view.live = is_locked(root) || (was_locked && open_ended);
   }
@@ -103,7 +88,7 @@ TaskView TaskView::load(const fs::path& root) {
 }
 
 void TaskView::apply(const Value& event) {
-  if (borrowed_state == nullptr) own_state.apply(event);
+  state.apply(event);
   const std::string& kind = event["event"].as_string();
   const double time = event["time"].as_double();
   if (event.contains("step")) {
@@ -138,9 +123,7 @@ fs::path TaskView::output() const {
   return root / (named.is_null() ? Settings::TaskPaths().output : named.as_string());
 }
 
-const StepState& TaskView::step(const std::string& name) const {
-  return found_or_empty((borrowed_state != nullptr ? *borrowed_state : own_state).steps, name);
-}
+const StepState& TaskView::step(const std::string& name) const { return found_or_empty(state.steps, name); }
 
 const StepActivity& TaskView::activity(const std::string& name) const {
   return found_or_empty(activities, name);

@@ -1,4 +1,4 @@
-#include "pipeline/summary.hpp"
+#include "pipeline/planned_step.hpp"
 
 namespace vega {
 namespace {

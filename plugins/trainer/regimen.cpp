@@ -1,4 +1,4 @@
-#include "plugins/trainer/recipe.hpp"
+#include "plugins/trainer/regimen.hpp"
 
 #include <algorithm>
 
@@ -36,33 +36,35 @@ void check_task(const TrainerParams& params, const Signature& signature) {
   }
 }
 
-std::optional<Graph> teacher_graph(const Recipe& recipe) {
-  const TeacherParams& given = recipe.params.teacher;
+std::optional<Graph> teacher_graph(const Regimen& regimen) {
+  const TeacherParams& given = regimen.params.teacher;
   if (given.description.is_null() != given.weights.empty())
     throw ParameterError("teacher", "a teacher needs both model_desc and weights");
   if (given.weights.empty()) return std::nullopt;
-  Graph graph = build_graph(recipe.context.factory, given.description, recipe.scoring.signature);
+  Graph graph = build_graph(regimen.context.factory, given.description, regimen.scoring.signature);
   const std::int64_t width = element_count(graph.node(graph.outputs()[0]).shape);
-  if (width != recipe.scoring.width()) {
-    throw ParameterError("teacher", "it has {} outputs, and the model has {}", width, recipe.scoring.width());
+  if (width != regimen.scoring.width()) {
+    throw ParameterError("teacher", "it has {} outputs, and the model has {}", width,
+                         regimen.scoring.width());
   }
   return graph;
 }
 
-void find_first_checkpoint(Recipe& recipe) {
+void find_first_checkpoint(Regimen& regimen) {
   try {
-    recipe.first_checkpoint = find_checkpoint(recipe.params.checkpoint_path);
-    Checkpoint checkpoint = read_checkpoint(recipe.first_checkpoint, recipe.context.graph);
-    recipe.first_epoch = checkpoint.epoch;
-    if (checkpoint.epoch >= recipe.params.epochs) {
+    regimen.first_checkpoint = find_checkpoint(regimen.params.checkpoint_path);
+    Checkpoint checkpoint = read_checkpoint(regimen.first_checkpoint, regimen.context.graph);
+    regimen.first_epoch = checkpoint.epoch;
+    if (checkpoint.epoch >= regimen.params.epochs) {
       throw InputError(fmt::format("nothing is left to train: {} has had {} epochs, and 'epochs' is {}",
-                                   recipe.first_checkpoint.string(), checkpoint.epoch, recipe.params.epochs));
+                                   regimen.first_checkpoint.string(), checkpoint.epoch,
+                                   regimen.params.epochs));
     }
-    if (!checkpoint.suits(recipe.optimizer_name, recipe.optimizer->slots())) {
+    if (!checkpoint.suits(regimen.optimizer_name, regimen.optimizer->slots())) {
       throw InputError(fmt::format(
           "{} holds the state of {}, which does not suit this {}; to take its weights alone, give it as the "
           "model's 'pretrained_model_file'",
-          recipe.first_checkpoint.string(), checkpoint.optimizer, recipe.optimizer_name));
+          regimen.first_checkpoint.string(), checkpoint.optimizer, regimen.optimizer_name));
     }
   } catch (const InputError& error) {
     throw ParameterError("checkpoint_path", "{}", error.what());
@@ -126,7 +128,7 @@ void TrainerParams::describe(Schema& s) {
   s.refused("params", "a script's parameters need the trainer type ScriptRunner");
 }
 
-Recipe::Recipe(TrainerParams given, const ModelContext& model)
+Regimen::Regimen(TrainerParams given, const ModelContext& model)
     : params(std::move(given)),
       context(model),
       scoring(scoring_context(model)),
@@ -157,18 +159,18 @@ Recipe::Recipe(TrainerParams given, const ModelContext& model)
   if (params.load_checkpoint && !params.checkpoint_path.empty()) find_first_checkpoint(*this);
 }
 
-std::shared_ptr<const Optimizer> Recipe::make_optimizer(const Value& overrides) const {
+std::shared_ptr<const Optimizer> Regimen::make_optimizer(const Value& overrides) const {
   ClassSpec spec = optimizer_spec(params);
   for (const auto& [key, value] : overrides.as_map()) spec.params.set(key, value);
   const bool momentum_varies = scheduler->sets_momentum() || !params.all_configs.is_null();
   return context.factory.create<Optimizer>(spec, {context.factory, momentum_varies});
 }
 
-bool Recipe::validates() const {
+bool Regimen::validates() const {
   return params.with_valid && params.valid_interval > 0 && context.data->size(Split::val) > 0;
 }
 
-TrainerTraits Recipe::traits() const {
+TrainerTraits Regimen::traits() const {
   TrainerTraits traits{.epochs = params.with_train ? params.epochs : 0, .group_key = group_key};
   if (!validates()) return traits;
   traits.metrics = scorer.scores();
@@ -187,7 +189,7 @@ TrainerTraits Recipe::traits() const {
   return traits;
 }
 
-std::vector<std::unique_ptr<Callback>> Recipe::make_callbacks() const {
+std::vector<std::unique_ptr<Callback>> Regimen::make_callbacks() const {
   std::vector<Value> sections = params.callbacks;
   if (params.train_report_steps > 0 || params.valid_report_steps > 0) {
     sections.emplace_back(Value::Map{{"type", "ProgressLogger"},

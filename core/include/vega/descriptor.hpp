@@ -24,6 +24,8 @@ class Descriptor {
   }
 
   [[nodiscard]] int get() const { return number_; }
+  /// Waits for the lock on the file, which holds until it is closed. `name` is for the error.
+  void lock(std::string_view name) const;
   /// Writes all of `content`. `name` is for the error.
   void write(std::string_view content, std::string_view name) const;
 

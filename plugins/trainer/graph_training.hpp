@@ -11,16 +11,16 @@
 namespace vega::training {
 
 /// One trial on one rank: its epochs, validation, callbacks and checkpoints.
-class Session final : public Training {
+class GraphTraining final : public Training {
  public:
   /// `fold` is the part of the trial's checkpoint to go on from.
-  Session(const Recipe& recipe, Trial trial, const Resources& resources, int fold = 0);
+  GraphTraining(const Regimen& regimen, Trial trial, const Resources& resources, int fold = 0);
 
   EpochResult advance(int target) override;
   Metrics validate() override;
 
   // `advance` in parts, for a group whose members share one stream.
-  [[nodiscard]] bool can_share_batches_with(const Session& other) const;
+  [[nodiscard]] bool can_share_batches_with(const GraphTraining& other) const;
   [[nodiscard]] std::unique_ptr<BatchStream> training_batches();
   /// Returns how many of the stream's batches the epoch takes.
   std::int64_t begin_epoch(int target, const BatchStream& stream);
@@ -41,7 +41,7 @@ class Session final : public Training {
   [[nodiscard]] Rng order_rng() const;
   [[nodiscard]] StreamOptions stream_options(const Rng& rng) const;
 
-  const Recipe& recipe_;
+  const Regimen& regimen_;
   const DataSource& data_;
   Trial trial_;
   Resources resources_;
