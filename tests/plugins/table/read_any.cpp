@@ -1,4 +1,4 @@
-// The entry point for libFuzzer, which tools/table_fuzz.sh builds. Any bytes are a table or an InputError.
+// The entry point for libFuzzer, which tools/fuzz.sh builds. Any bytes are a table or an InputError.
 
 #include <sys/mman.h>
 #include <unistd.h>
