@@ -148,8 +148,7 @@ class ExportStep final : public PipeStep {
   [[nodiscard]] steps::Input best_input(const TaskState* state) const {
     const std::vector<steps::Input> inputs = find_trained(step_, params_.inputs, state);
     const steps::Recipe& first = inputs.front().recipe;
-    const bool own =
-        !first.planned_shapes.empty() || first.weights.string().starts_with(step_.task.root().string());
+    const bool own = !first.planned_shapes.empty() || step_.task.holds(first.weights);
     if (inputs.size() > 1 && !own) {
       throw InputError(params_.inputs.models_folder.origin(),
                        "this folder holds {} models; name one with model.model_desc_file and "

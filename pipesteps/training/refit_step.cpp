@@ -41,7 +41,7 @@ class RefitStep final : public TrainingStep {
     recipe.forget_weights();
     recipe.trainer = searched["trainer"];
     recipe = with_settings(std::move(recipe), input.recipe.hyperparameters, step().factory);
-    recipe.trainer.erase("hps_file");
+    recipe.trainer.erase("hps_file").erase("hps_folder");
     for (const char* split : {"train", "val", "test"})
       recipe.dataset.erase_path(fmt::format("{}.train_portion", split));
     recipe.dataset.set_path("common.train_portion", 1);

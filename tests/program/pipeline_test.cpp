@@ -94,6 +94,42 @@ TEST(MainJob, TheProgramItselfLoadsOnlyWhatItNeeds) {
   EXPECT_THAT(libraries(run.id()), testing::Not(HasSubstr("libmpi")));
 }
 
+TEST(Handover, AnExportDoesNotChooseAmongTheModelsOfATaskWithALongerName) {
+  const Workplace place;
+  ASSERT_TRUE(succeeded(place.run(kTraining, {}, "t2")));
+  const fs::path folder = place.output("train", "t2");
+  fs::copy_file(folder / "desc_0.json", folder / "desc_1.json");
+  fs::copy_file(folder / "model_0.safetensors", folder / "model_1.safetensors");
+  const std::string exporting =
+      "export: {dataset: {ref: train.dataset}, pipe_step: {type: ExportPipeStep, models_folder: "
+      "./tasks/t2/output/train}}";
+  EXPECT_TRUE(
+      ended_with(place.run(kTraining + exporting, {"--set", "pipeline=[export]"}), 2, {"holds 2 models"}));
+}
+
+TEST(Handover, ARefitTakesWhatItsSearchReadFromAFolder) {
+  const Workplace place;
+  place.write("chosen/hps_0.json", R"({"trainer": {"grad_clip": 0.5}})");
+  ASSERT_TRUE(succeeded(
+      place.run(kSearch + "refit: {pipe_step: RefitPipeStep}",
+                {"--set", "pipeline=[search, refit]", "--set", "search.trainer.hps_folder=chosen"})));
+  EXPECT_EQ(place.events("trial").back()["sample"]["trainer.grad_clip"], Value(0.5));
+}
+
+TEST(Handover, ARestartThatFailsLeavesNoBundleOfTheReplacedModel) {
+  const Workplace place;
+  const std::string config = kTraining + "export: {pipe_step: {type: ExportPipeStep, archive: true}}";
+  const Words steps = {"--set", "pipeline=[train, export]"};
+  ASSERT_TRUE(succeeded(place.run(config, steps)));
+  ASSERT_TRUE(fs::exists(place.output("model.tar.gz")));
+  EXPECT_EQ(
+      place.run(config, steps + Words{"--resume", "--restart", "train"} + trouble("train", "action: throw"))
+          .status,
+      1);
+  EXPECT_FALSE(fs::exists(place.output("model")));
+  EXPECT_FALSE(fs::exists(place.output("model.tar.gz")));
+}
+
 TEST(Failures, ARunInWhichEveryTrialFailsExitsWith1AndTheFirstCause) {
   const Workplace place;
   EXPECT_TRUE(ended_with(place.run(kSearch, trouble("search", "action: throw")), 1,

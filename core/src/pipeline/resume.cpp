@@ -133,10 +133,12 @@ void set_aside(const std::string& step, const TaskFolder& task, Journal& journal
     fs::create_directories(kept);
     fs::rename(from, kept / name);
   }
-  // It would otherwise outlive a run that now fails.
-  if (const fs::path bundle = task.output() / "model"; fs::exists(kept) && fs::exists(bundle))
-    fs::rename(bundle, kept / "model");
-  if (fs::exists(kept)) log::info("{}: starting afresh; the earlier results are in {}", step, kept.string());
+  if (!fs::exists(kept)) return;
+  // The bundle would otherwise outlive a run that now fails.
+  for (const char* name : {"model", "model.tar.gz"}) {
+    if (fs::exists(task.output() / name)) fs::rename(task.output() / name, kept / name);
+  }
+  log::info("{}: starting afresh; the earlier results are in {}", step, kept.string());
 }
 
 }  // namespace vega
