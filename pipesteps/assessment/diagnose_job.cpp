@@ -20,11 +20,6 @@ constexpr std::int64_t kFewestShuffled = 100;
 constexpr std::int64_t kMostShuffled = 2000;
 constexpr std::int64_t kMostShuffles = 5;
 
-std::span<std::byte> row_of(Tensor& tensor, std::int64_t row) {
-  const std::size_t size = tensor.bytes.size() / tensor.shape.front();
-  return std::span(tensor.bytes).subspan(row * size, size);
-}
-
 /// Batches that hold `count` samples of a split, evenly spread, since a split may be sorted by class.
 void visit_samples(const DataSource& data, Split split, std::int64_t count, int threads,
                    const std::function<void(Batch&)>& visit) {
@@ -35,9 +30,8 @@ void visit_samples(const DataSource& data, Split split, std::int64_t count, int 
     for (std::int64_t row = 0; row < batch->size; ++row) {
       if (batch->samples[row] * count % size >= count) continue;
       if (kept < row) {
-        for (Tensor& input : batch->inputs)
-          std::ranges::copy(row_of(input, row), row_of(input, kept).begin());
-        std::ranges::copy(row_of(batch->targets, row), row_of(batch->targets, kept).begin());
+        for (Tensor& input : batch->inputs) std::ranges::copy(input.row(row), input.row(kept).begin());
+        std::ranges::copy(batch->targets.row(row), batch->targets.row(kept).begin());
       }
       ++kept;
     }
@@ -123,7 +117,7 @@ class Diagnosis {
       Tensor& input = batch.inputs[column.input];
       const std::size_t size = size_of(input.dtype);
       for (std::int64_t row = 0; row < batch.size; ++row)
-        cells.push_back(row_of(input, row).subspan(column.first * size, column.width * size));
+        cells.push_back(input.row(row).subspan(column.first * size, column.width * size));
     }
     return cells;
   }

@@ -18,24 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using Layers = std::vector<std::string>;
 
-/// Lets a Scorer run a session.
-class ExportedPlan final : public Plan {
- public:
-  explicit ExportedPlan(Session& session) : session_(session) {}
-
-  std::span<float> parameters() override { return {}; }
-  std::span<float> gradients() override { return {}; }
-  std::span<float> statistics() override { return {}; }
-  const Outputs& forward(const Batch& /*batch*/, const Rng& /*rng*/) override { refuse(); }
-  void backward(const Outputs& /*output_gradients*/) override { refuse(); }
-  void prepare_inference() override {}
-  const Outputs& infer(const Batch& batch) override { return session_.infer(batch); }
-
- private:
-  [[noreturn]] static void refuse() { throw std::logic_error("an exported model cannot be trained"); }
-  Session& session_;
-};
-
 /// Tries out choices of int8 layers, each by really running its ONNX file.
 class Quantizer {
  public:
@@ -74,10 +56,9 @@ class Quantizer {
   }
 
   [[nodiscard]] Metrics score(Session& session, const Value& metric, Split split) const {
-    ExportedPlan plan(session);
     const auto stream =
         trained_.data().stream(split, {.threads = context_.resources.threads, .keep_last = true});
-    return scorer(metric).score(plan, *stream, alone());
+    return scorer(metric).score(session, *stream, alone());
   }
 
   /// The layers, by how far each alone in int8 moves the outputs for the calibration samples: least first.

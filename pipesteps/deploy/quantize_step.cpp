@@ -86,7 +86,7 @@ class QuantizeStep final : public PipeStep {
       }
       steps::write_model_files(folder, model, run.state().performance(run.state().trials.at(input.id)));
     }
-    for (const TrialRecord* trial : steps::ranked(run.state())) result.models.push_back(models.at(trial->id));
+    for (const TrialRecord* trial : ranked(run.state())) result.models.push_back(models.at(trial->id));
     if (result.models.empty()) return without_int8();
     if (result.cut_short)
       log::warn("{}: general.time_limit left time for only the first {} of the models", step_.name,
@@ -116,16 +116,11 @@ class QuantizeStep final : public PipeStep {
 
   /// The parameters of the HostEvaluator, if the step has one. Another class could run only the float model.
   [[nodiscard]] std::optional<Value> test_section() const {
-    const Value& section = step_.section("evaluator");
-    if (section.is_null()) return {};
-    ClassSpec spec = ClassSpec::flat(section, "Evaluator");
-    if (spec.type == Value("Evaluator")) {
-      if (!spec.params.contains("host_evaluator")) return {};
-      spec = ClassSpec::flat(Value(spec.params["host_evaluator"]), "HostEvaluator");
-    }
-    if (spec.type != Value("HostEvaluator"))
-      throw InputError(spec.type.origin(), "only a HostEvaluator can score an int8 model");
-    return spec.params;
+    const std::optional<ClassSpec> spec = steps::Evaluation(step_.section("evaluator")).evaluator();
+    if (!spec) return {};
+    if (spec->type != Value("HostEvaluator"))
+      throw InputError(spec->type.origin(), "only a HostEvaluator can score an int8 model");
+    return spec->params;
   }
 
   /// False if the deadline came first.

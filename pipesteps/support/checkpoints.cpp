@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 std::string inherited_name(const EpochRecord& of_parent) { return "inherited_" + of_parent.checkpoint; }
 
 bool is_intact(const fs::path& file, const std::string& expected_checksum) {
-  return fs::is_regular_file(file) && checksum(MappedFile(file).text()) == expected_checksum;
+  return fs::is_regular_file(file) && file_checksum(file) == expected_checksum;
 }
 
 void thin_checkpoints(const fs::path& folder, const TrialRecord& trial, Keep keep) {
