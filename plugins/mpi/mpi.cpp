@@ -70,6 +70,14 @@ class World final : public Collective {
   std::vector<MPI_Request> sums_;
 };
 
+/// Open MPI puts its own path into the other machines' shell commands without quoting it.
+void require_plain_home() {
+  const std::string home = core_library_folder().parent_path();
+  const std::size_t odd = home.find_first_of(" \t\n\"'`$&|;<>()\\");
+  if (odd == std::string::npos) return;
+  throw InputError(fmt::format("Open MPI cannot start other machines from {}, as that path has a {:?}; move vega", home, home[odd]));
+}
+
 class Mpi final : public Transport {
  public:
   [[nodiscard]] std::vector<std::string> launcher(const Placement& placement) const override {
@@ -92,6 +100,7 @@ class Mpi final : public Transport {
     add({"--host", fmt::format("{}", fmt::join(hosts, ","))});
     if (placement.one_machine) return command;
 
+    if (std::getenv("SLURM_JOB_ID") == nullptr) require_plain_home();
     if (!placement.interface.empty()) {
       add({"--mca", "btl_tcp_if_include", placement.interface, "--prtemca", "prte_if_include",
            placement.interface});
