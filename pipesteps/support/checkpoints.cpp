@@ -1,7 +1,6 @@
 #include "pipesteps/support/checkpoints.hpp"
 
-#include <algorithm>
-#include <set>
+#include <unordered_set>
 
 #include "vega/files.hpp"
 
@@ -19,16 +18,15 @@ void thin_checkpoints(const fs::path& folder, const TrialRecord& trial, Keep kee
   std::error_code absent;
   if (keep == Keep::none) fs::remove_all(folder / "checkpoint", absent);
   if (trial.epochs.empty()) return;
-  std::set<std::string> kept;
-  if (keep >= Keep::best) kept.insert(trial.epochs[trial.best].checkpoint);
-  if (keep >= Keep::best_and_last) kept.insert(trial.epochs.back().checkpoint);
+  // One pass over the epochs for all files, since this runs after each epoch and a worker may be far ahead.
+  std::unordered_set<std::string> spare;
+  for (const fs::path& file : fs::directory_iterator(folder, absent)) spare.insert(file.filename());
+  if (keep >= Keep::best) spare.erase(trial.epochs[trial.best].checkpoint);
+  if (keep >= Keep::best_and_last) spare.erase(trial.epochs.back().checkpoint);
   if (keep >= Keep::best_and_last_two && trial.epochs.size() > 1)
-    kept.insert(trial.epochs.end()[-2].checkpoint);
-  for (const fs::path& file : fs::directory_iterator(folder, absent)) {
-    const std::string name = file.filename();
-    if (kept.contains(name)) continue;
-    if (std::ranges::find(trial.epochs, name, &EpochRecord::checkpoint) != trial.epochs.end())
-      fs::remove(file);
+    spare.erase(trial.epochs.end()[-2].checkpoint);
+  for (const EpochRecord& epoch : trial.epochs) {
+    if (spare.erase(epoch.checkpoint) > 0) fs::remove(folder / epoch.checkpoint);
   }
 }
 
