@@ -61,9 +61,9 @@ def compare(workload: Workload, options: argparse.Namespace) -> Result:
 
 
 def mib_with_usual_allocator(workload: Workload) -> float:
-    """The peer's, after the batches with which it warms up."""
+    """The peer's, after two batches."""
     with contextlib.closing(Peer(workload, pinned_cores(workload), {})) as peer:
-        peer.run("tuned", int(workload.work != "training"), [])
+        peer.run("tuned", 1, [])
         return peer.mib()
 
 

@@ -96,7 +96,7 @@ def main() -> None:
         request = json.loads(line)
         if request["mode"] not in loops:
             loops[request["mode"]] = Loop(workload, request["mode"])
-            loops[request["mode"]].run(2, [])
+            loops[request["mode"]].run(1, [])
         loop = loops[request["mode"]]
         start = time.perf_counter()
         loop.run(request["batches"], request["trials"])

@@ -91,7 +91,7 @@ SETS: dict[str, list[Workload]] = {
     "resnet18": [RESNET18],
     "mobilenet": [MOBILENET],
     "resnet50": [RESNET50],
-    "random": [random_workload(seed) for seed in range(8)],
+    "random": [random_workload(seed) for seed in range(6)],
     "two-cores": [replace(RESNET20, cores=2)],
     "ranks": [replace(RESNET20, name="ResNet-20 on 2 ranks, against DDP with Gloo", cores=2, ranks=2)],
     "validation": [
