@@ -54,7 +54,8 @@ def main() -> int:
     }
     paths = [str(ROOT / file) for file in files]
     for path in paths:
-        if path not in compiled:
+        # The templates are checked as parts of plugins/templates/all.cpp.
+        if path not in compiled and Path(path).parents[1].name != "templates":
             print(f"note: {path} is not part of this build, so clang-tidy skips it")
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, text=True, check=True).stdout
     settings = version + (ROOT / ".clang-tidy").read_text()

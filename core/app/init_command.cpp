@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "vega/advisor.hpp"
 #include "vega/class_factory.hpp"
 #include "vega/config.hpp"
@@ -31,7 +33,12 @@ void init_command(const InitArguments& arguments, const std::vector<std::string>
   }
   const ClassFactory factory = ClassFactory::standard(plugins);
   std::vector<std::string> offers;
-  for (const ClassInfo* info : factory.classes(Advisor::kKind)) {
+  // A built-in advisor may claim every file, so users' come first.
+  std::vector<const ClassInfo*> advisors = factory.classes(Advisor::kKind);
+  const fs::path built_in = fs::weakly_canonical(core_library_folder() / "vega" / "plugins");
+  std::ranges::stable_partition(
+      advisors, [&](const ClassInfo* info) { return info->library.parent_path() != built_in; });
+  for (const ClassInfo* info : advisors) {
     const auto advisor = factory.create<Advisor>({info->name, {}});
     if (advisor->recognises(request)) return fmt::print("{}", advisor->propose(request));
     offers.push_back(fmt::format("\n  {}: {}", info->name, info->help));

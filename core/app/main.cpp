@@ -6,8 +6,10 @@
 #include "commands.hpp"
 #include "init_command.hpp"
 #include "monitor_commands.hpp"
+#include "new_plugin_command.hpp"
 #include "predict_command.hpp"
 #include "vega/log.hpp"
+#include "vega/manual.hpp"
 #include "vega/version.hpp"
 
 namespace vega::app {
@@ -21,7 +23,9 @@ constexpr const char* kExamples = R"(Examples:
   vega config.yaml --resume                 go on with its latest task
   vega status                               list the tasks, live or ended
   vega predict tasks/ID new.csv -o out.csv  predict with its model
-  vega list search_algorithm BOHB           show a class's parameters)";
+  vega list search_algorithm BOHB           show a class's parameters
+  vega new-plugin focal --kind loss         start a plugin from a working example
+  vega schema > vega.schema.json            let an editor complete configs)";
 
 /// A flag of Vega's, and the key that it sets. A key outside `general` is replaced wherever it stands.
 struct VegaFlag {
@@ -144,6 +148,17 @@ int dispatch(int argc, char** argv) {
   list->add_option("KIND", kind, "Such as dataset, network or search_algorithm");
   list->add_option("NAME", name, "A class of that kind");
 
+  const CLI::App* schema =
+      app.add_subcommand("schema", "Prints a JSON Schema of configs, for editors")->fallthrough();
+  const CLI::App* reference =
+      app.add_subcommand("reference", "Prints all classes and their parameters as Markdown")->fallthrough();
+  CLI::App* new_plugin =
+      app.add_subcommand("new-plugin", "Writes a CMake project with a class, a config and a test");
+  new_plugin->add_option("NAME", name, "The new folder; my_loss gets the class MyLoss")->required();
+  new_plugin->add_option("--kind", kind, "As 'vega list' spells it, or operation")
+      ->type_name("KIND")
+      ->required();
+
   InitArguments wanted;
   CLI::App* init =
       app.add_subcommand("init", "Prints a config for your data; --set gives keys of dataset.common");
@@ -175,6 +190,18 @@ int dispatch(int argc, char** argv) {
   if (list->parsed()) {
     if (!options.config.files.empty()) throw InputError("list takes at most a kind and a name");
     list_command(kind, name, options.plugins);
+    return 0;
+  }
+  if (schema->parsed() || reference->parsed()) {
+    if (!options.config.files.empty())
+      throw InputError("this command takes no config; name libraries with --plugin");
+    const ClassFactory factory = ClassFactory::standard(options.plugins);
+    fmt::print("{}", schema->parsed() ? to_json(config_schema(factory), 1) + "\n" : class_reference(factory));
+    return 0;
+  }
+  if (new_plugin->parsed()) {
+    if (!options.config.files.empty()) throw InputError("new-plugin takes one name");
+    new_plugin_command(name, kind);
     return 0;
   }
   if (init->parsed()) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/references.hpp"
+#include "config/sections.hpp"
 #include "vega/log.hpp"
 #include "vega/schema.hpp"
 #include "vega/yaml.hpp"
@@ -13,9 +14,6 @@ namespace vega {
 namespace {
 
 namespace fs = std::filesystem;
-
-const std::vector<std::string> kStepSections = {"pipe_step",        "dataset", "model",    "search_space",
-                                                "search_algorithm", "trainer", "evaluator"};
 
 Value anchor_path(const Value& value, const fs::path& folder) {
   if (!value.is_string() || !value.as_string().starts_with("./")) return value;

@@ -1,0 +1,11 @@
+pipeline: [train]
+
+train:
+  pipe_step: TrainPipeStep
+  dataset: {type: Synthetic, common: {shape: [4], classes: 3}}
+  model: {model_desc: {type: Mlp, hidden: [16]}}
+  trainer:
+    epochs: 12
+    optimizer: {type: Adam, params: {lr: 0.02}}
+    lr_scheduler: Constant
+    callbacks: [{type: MyClass, patience: 2}]

@@ -1,0 +1,10 @@
+pipeline: [train]
+
+train:
+  pipe_step: TrainPipeStep
+  dataset: {type: Synthetic, common: {shape: [4], classes: 3}}
+  model: {model_desc: {type: Mlp, hidden: [16]}}
+  trainer:
+    epochs: 3
+    # So low a limit shows the warnings, in the task's logs/.
+    engine: {type: MyClass, limit: 1}

@@ -1,0 +1,8 @@
+pipeline: [train]
+
+train:
+  pipe_step: TrainPipeStep
+  dataset: {type: Synthetic, common: {shape: [4], classes: 3}}
+  model: {model_desc: {type: Mlp, hidden: [16]}}
+  trainer: {epochs: 5}
+  evaluator: {type: MyClass, std: 2}

@@ -1,0 +1,9 @@
+# No key names MyClass: a finisher runs whenever its library is loaded.
+pipeline: [train]
+
+train:
+  pipe_step: TrainPipeStep
+  dataset: {type: Synthetic, common: {shape: [4], classes: 3}}
+  model: {model_desc: {type: Mlp, hidden: [16]}}
+  trainer: {epochs: 3}
+  evaluator: HostEvaluator

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+project(my_plugin LANGUAGES CXX)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(vega CONFIG REQUIRED)
+vega_add_plugin(plugin plugin.cpp)
+set_target_properties(plugin PROPERTIES OUTPUT_NAME my_plugin)
+
+enable_testing()
+add_executable(contract_test contract_test.cpp)
+target_link_libraries(contract_test PRIVATE vega::core)
+add_test(NAME contract COMMAND contract_test $<TARGET_FILE:plugin> config.yaml WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(contract PROPERTIES TIMEOUT 600)
