@@ -30,6 +30,11 @@ Next ComposedSearch::ask(Rng& rng) const {
   return next;
 }
 
+Next ComposedSearch::ask_in_time(Rng& rng, const TimeLeft& left) const {
+  if (const std::optional<Promote> promote = schedule_->urgent(history_, left)) return *promote;
+  return ask(rng);
+}
+
 void ComposedSearch::tell(const TrialEvent& event) {
   history_.record(event);
   schedule_->tell(history_, event);

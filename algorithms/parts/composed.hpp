@@ -19,6 +19,11 @@ class Schedule {
   [[nodiscard]] virtual SearchPlan plan() const = 0;
   /// A `Start` has no sample yet, and may be given only if `can_start`.
   [[nodiscard]] virtual Next next(const History& history, bool can_start) const = 0;
+  /// The trial that must go on now if it is to finish in time. It goes before `next`.
+  [[nodiscard]] virtual std::optional<Promote> urgent(const History& /*history*/,
+                                                      const TimeLeft& /*time*/) const {
+    return {};
+  }
   [[nodiscard]] virtual bool should_stop(const History& /*history*/, TrialId /*trial*/) const {
     return false;
   }
@@ -60,6 +65,7 @@ class ComposedSearch : public SearchAlgorithm {
 
   [[nodiscard]] SearchPlan plan() const override;
   [[nodiscard]] Next ask(Rng& rng) const override;
+  [[nodiscard]] Next ask_in_time(Rng& rng, const TimeLeft& left) const override;
   void tell(const TrialEvent& event) override;
   [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override {
     return schedule_->prospects();

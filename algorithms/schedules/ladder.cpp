@@ -60,6 +60,11 @@ int LadderSchedule::step_after(int epochs) const {
   return *std::ranges::upper_bound(rungs_, epochs) - epochs;
 }
 
+Promote LadderSchedule::move_up(const History& history, TrialId trial) const {
+  const int had = history[trial].granted;
+  return {trial, had + static_cast<int>(std::min<std::int64_t>(step_after(had), budget_.epochs_left(history)))};
+}
+
 std::vector<TrialId> LadderSchedule::ranked(const History& history, const Outlook& outlook,
                                             std::vector<TrialId> trials) const {
   if (several_objectives_) return rank_trials(history, std::move(trials)).trials;
@@ -150,14 +155,26 @@ Next LadderSchedule::next(const History& history, bool can_start) const {
   can_start = can_start && budget_.allows_start(history, rungs_.front());
   const double reserve = std::min(kClosingTrainings * rungs_.back(),
                                   kMostClosingShare * static_cast<double>(budget_.total_epochs.value_or(0)));
-  if (const auto trial = choose(history, !can_start || static_cast<double>(left) <= reserve)) {
-    const int had = history[*trial].granted;
-    const auto step = std::min<std::int64_t>(step_after(had), left);
-    return Promote{*trial, had + static_cast<int>(step)};
-  }
+  if (const auto trial = choose(history, !can_start || static_cast<double>(left) <= reserve))
+    return move_up(history, *trial);
   if (!can_start) return wait_or_finish(history);
   const bool skips = rungs_.size() >= kLongLadder && history.trials_spent() >= scouts_ && left >= rungs_[1];
   return Start{.epochs = rungs_[skips ? 1 : 0]};
+}
+
+// Time that is left over cannot be saved, and a new trial would not finish. So even one without hope goes on.
+std::optional<Promote> LadderSchedule::urgent(const History& history, const TimeLeft& time) const {
+  if (time.share > kMostClosingShare || budget_.epochs_left(history) <= 0) return {};
+  const Outlook outlook(history, rungs_.back());
+  std::vector<TrialId> trials = prospects();
+  std::erase_if(trials, [&](TrialId trial) {
+    const TrialRecord& record = history[trial];
+    return &record != outlook.leader() && time.epochs_for(trial) < rungs_.back() - record.granted;
+  });
+  if (trials.empty()) return {};
+  const TrialId best = ranked(history, outlook, std::move(trials)).front();
+  if (time.epochs_for(best) > kClosingTrainings * rungs_.back()) return {};
+  return move_up(history, best);
 }
 
 void LadderSchedule::tell(const History& history, const TrialEvent& event) {

@@ -9,8 +9,8 @@
 namespace vega::search {
 
 /// One ladder of rungs that never waits and needs no budget in advance. Trials move up by where their curves
-/// are heading, one that cannot catch the leader stays where it is, and the end of a budget goes to finishing
-/// the most promising. Each rung remembers a bounded number of trials.
+/// are heading, one that cannot catch the leader stays where it is, and the end of a budget or of the time
+/// goes to finishing the most promising. Each rung remembers a bounded number of trials.
 class LadderSchedule final : public Schedule {
  public:
   /// On a long ladder, trials after the first `scouts` begin at the second rung, where a slope is known.
@@ -18,6 +18,7 @@ class LadderSchedule final : public Schedule {
 
   [[nodiscard]] SearchPlan plan() const override;
   [[nodiscard]] Next next(const History& history, bool can_start) const override;
+  [[nodiscard]] std::optional<Promote> urgent(const History& history, const TimeLeft& time) const override;
   [[nodiscard]] std::vector<TrialId> prospects() const override;
   void tell(const History& history, const TrialEvent& event) override;
 
@@ -31,6 +32,8 @@ class LadderSchedule final : public Schedule {
 
   /// The epochs from there to the next rung.
   [[nodiscard]] int step_after(int epochs) const;
+  /// To the next rung, or as far as the budget goes.
+  [[nodiscard]] Promote move_up(const History& history, TrialId trial) const;
   /// Best first.
   [[nodiscard]] std::vector<TrialId> ranked(const History& history, const Outlook& outlook,
                                             std::vector<TrialId> trials) const;

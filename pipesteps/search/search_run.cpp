@@ -25,6 +25,10 @@ Value with_round(Value event, const Round& round) {
   return round.name.empty() ? event : event.set("round", round.name).set("round_size", round.size);
 }
 
+double seconds_per_epoch(const TrialRecord& trial) {
+  return trial.seconds / std::max(1, trial.epoch - trial.inherited);
+}
+
 Dropped::Cause cause_of(TrialStatus status) {
   if (status == TrialStatus::rejected) return Dropped::Cause::rejected;
   return status == TrialStatus::failed ? Dropped::Cause::failed : Dropped::Cause::cancelled;
@@ -88,7 +92,13 @@ bool SearchRun::is_hopeless() const { return best_ == nullptr && failures_ >= kM
 
 Clock::time_point SearchRun::deadline() const {
   if (best_ == nullptr) return limit_.last();
-  return limit_.for_search(best_->seconds / std::max(1, best_->epoch - best_->inherited) / folds_);
+  return limit_.for_search(seconds_per_epoch(*best_) / folds_);
+}
+
+TimeLeft SearchRun::time_left() const {
+  const double seconds = seconds_between(Clock::now(), deadline());
+  return {.share = seconds / seconds_between(limit_.start(), deadline()),
+          .epochs_for = [=, this](TrialId trial) { return seconds / seconds_per_epoch(record(trial)); }};
 }
 
 void SearchRun::stop_laggards() {
@@ -189,7 +199,8 @@ bool SearchRun::ask() {
        turns_.queued() < wanted && dropped < kMostAtOnce && !is_hopeless();) {
     if (rejections_in_a_row_ >= kMostRejectionsInARow) return false;
     Rng rng = stream.derive(decisions_);
-    const Next next = search_.algorithm().ask(rng);
+    const SearchAlgorithm& algorithm = search_.algorithm();
+    const Next next = step_.settings.time_limit ? algorithm.ask_in_time(rng, time_left()) : algorithm.ask(rng);
     const auto* start = std::get_if<Start>(&next);
     const auto* promote = std::get_if<Promote>(&next);
     if (start != nullptr ? !take(*start) : promote == nullptr || !take(*promote)) {

@@ -22,6 +22,7 @@ class SearchRun {
  private:
   [[nodiscard]] const TrialRecord& record(TrialId trial) const { return run_.state().trials.at(trial); }
   [[nodiscard]] Clock::time_point deadline() const;
+  [[nodiscard]] TimeLeft time_left() const;
   [[nodiscard]] bool is_hopeless() const;
 
   bool take_turns();

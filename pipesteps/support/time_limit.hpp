@@ -10,6 +10,7 @@ class TimeLimit {
  public:
   TimeLimit(const Settings& settings, const StepRun& run);
 
+  [[nodiscard]] Clock::time_point start() const { return start_; }
   /// When all training must end, so that there is time to write and evaluate the results.
   [[nodiscard]] Clock::time_point last() const { return after(seconds_); }
   [[nodiscard]] Clock::time_point for_training(std::int64_t epochs) const;

@@ -40,6 +40,24 @@ TEST(Auto, GoesOnWithALeaderThatNoOtherCanFollow) {
             8);
 }
 
+TEST(Auto, FinishesItsBestTrialBeforeATimeLimit) {
+  for (int seed = 0; seed < 20; ++seed) {
+    const Simulation simulation{.seed = static_cast<std::uint64_t>(seed),
+                                .epochs = 30,
+                                .deadline = 90 + seed,
+                                .rewards = slow_starters_win};
+    const SimulatedSearch search = simulate("{type: Auto}", simulation);
+    EXPECT_EQ(std::ranges::max(search.trials, {}, &SimulatedTrial::best).epoch, 30) << seed;
+  }
+}
+
+TEST(Auto, KeepsToItsEpochsWhenTimeIsShortToo) {
+  for (std::int64_t deadline = 30; deadline < 60; ++deadline) {
+    const Simulation simulation{.workers = 2, .epochs = 12, .deadline = deadline};
+    EXPECT_LE(simulate("{type: Auto, policy: {total_epochs: 40}}", simulation).epochs_spent, 40);
+  }
+}
+
 TEST(Auto, BeginsAtMinEpochs) {
   EXPECT_EQ(test::lengths(simulate("{type: Auto, policy: {num_sample: 9, min_epochs: 3}}")).begin()->first,
             3);

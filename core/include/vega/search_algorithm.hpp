@@ -103,6 +103,14 @@ struct SearchPlan {
   int lookahead = 1;
 };
 
+/// How near the end of a step's time is, in terms that need no clock.
+struct TimeLeft {
+  /// Of the step's whole time, from 1 down to 0.
+  double share = 1;
+  /// The further epochs that a trial which has reported could have at its pace, if it went on at once.
+  std::function<double(TrialId)> epochs_for;
+};
+
 /// Ask and tell, with no files, threads or clock. Only `tell` changes what it decides, so telling it the
 /// journal again resumes it. `objective_keys` is the runner's, and does not reach its parameters.
 class SearchAlgorithm : public Component {
@@ -114,6 +122,9 @@ class SearchAlgorithm : public Component {
   [[nodiscard]] virtual SearchPlan plan() const = 0;
   /// The answer must depend only on `rng` and on what has been told.
   [[nodiscard]] virtual Next ask(Rng& rng) const = 0;
+  /// Asked in place of `ask` under `general.time_limit`, so that trials can be finished before the runner
+  /// cuts them off. By default it is `ask`.
+  [[nodiscard]] virtual Next ask_in_time(Rng& rng, const TimeLeft& left) const;
   virtual void tell(const TrialEvent& event) = 0;
   /// Asked when a trial has reported in the middle of its turn. One that is stopped is told as cancelled.
   [[nodiscard]] virtual bool should_stop(TrialId trial) const;

@@ -52,6 +52,7 @@ std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions&
        {.seed = 6,
         .rewards = [](TrialId trial, const Candidate&,
                       int epoch) { return std::vector{trial % 3 == 0 ? -1e300 / epoch : 1.0 * trial}; }}},
+      {"a time limit", {.seed = 10, .workers = 2, .deadline = 40, .resume_everywhere = true}},
       {"one epoch", {.seed = 7, .workers = 2, .epochs = 1}}};
   if (options.without_pauses)
     all.push_back({"no pauses", {.seed = 9, .workers = 2, .can_pause = false, .resume_everywhere = true}});
@@ -66,7 +67,7 @@ std::vector<std::pair<std::string, Simulation>> scenarios(const ContractOptions&
 
 void check_outcome(const SimulatedSearch& search, const Simulation& simulation) {
   if (search.trials.empty()) throw std::logic_error("it starts no trial");
-  if (search.reason.empty()) throw std::logic_error("it does not say why it is done");
+  if (search.reason.empty() && !simulation.deadline) throw std::logic_error("it does not say why it is done");
   const auto has_score = [](const SimulatedTrial& trial) {
     return trial.dropped != Dropped::Cause::failed && !trial.best.empty();
   };

@@ -54,14 +54,9 @@ class InitialFirst final : public SearchAlgorithm {
 
   [[nodiscard]] SearchPlan plan() const override { return inner_->plan(); }
 
-  [[nodiscard]] Next ask(Rng& rng) const override {
-    Next next = inner_->ask(rng);
-    Start* start = std::get_if<Start>(&next);
-    if (start != nullptr && !start->parent && !untried_.empty()) {
-      start->sample = untried_.front();
-      start->source = "initial";
-    }
-    return next;
+  [[nodiscard]] Next ask(Rng& rng) const override { return with_untried(inner_->ask(rng)); }
+  [[nodiscard]] Next ask_in_time(Rng& rng, const TimeLeft& left) const override {
+    return with_untried(inner_->ask_in_time(rng, left));
   }
 
   void tell(const TrialEvent& event) override {
@@ -77,12 +72,23 @@ class InitialFirst final : public SearchAlgorithm {
   }
 
  private:
+  [[nodiscard]] Next with_untried(Next next) const {
+    Start* start = std::get_if<Start>(&next);
+    if (start != nullptr && !start->parent && !untried_.empty()) {
+      start->sample = untried_.front();
+      start->source = "initial";
+    }
+    return next;
+  }
+
   SearchProblem problem_;
   std::vector<Candidate> untried_;
   std::unique_ptr<SearchAlgorithm> inner_;
 };
 
 }  // namespace
+
+Next SearchAlgorithm::ask_in_time(Rng& rng, const TimeLeft& /*left*/) const { return ask(rng); }
 
 std::optional<std::vector<TrialId>> SearchAlgorithm::prospects() const { return {}; }
 

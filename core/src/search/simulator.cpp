@@ -58,7 +58,7 @@ class Simulator {
 
   SimulatedSearch run() {
     for (const TrialEvent& event : simulation_.journal) tell(event);
-    for (std::int64_t clock = 0; clock != simulation_.deadline; ++clock) {
+    for (; clock_ != simulation_.deadline; ++clock_) {
       while (std::ssize(running_) < simulation_.workers && decide()) continue;
       if (running_.empty()) break;
       train(running_[fate_.below(std::ssize(running_))]);
@@ -70,7 +70,10 @@ class Simulator {
  private:
   [[nodiscard]] Next ask(const SearchAlgorithm& algorithm) const {
     Rng rng = Rng(simulation_.seed).derive(decisions_);
-    return algorithm.ask(rng);
+    if (!simulation_.deadline) return algorithm.ask(rng);
+    const auto left = static_cast<double>(*simulation_.deadline - clock_);
+    return algorithm.ask_in_time(rng, {.share = left / static_cast<double>(*simulation_.deadline),
+                                       .epochs_for = [&](TrialId) { return left / simulation_.workers; }});
   }
 
   void check_resumed(const Next& next) const {
@@ -210,6 +213,8 @@ class Simulator {
   std::unordered_set<std::string> tried_;
   std::unordered_set<TrialId> written_off_;
   std::uint64_t decisions_ = 0;
+  /// The epochs that have been trained.
+  std::int64_t clock_ = 0;
   int rejections_in_a_row_ = 0;
 };
 
