@@ -43,6 +43,8 @@ class SizedSearch : public SearchAlgorithm {
     inner_->tell(event);
   }
 
+  [[nodiscard]] std::optional<std::vector<TrialId>> prospects() const override { return inner_->prospects(); }
+
  private:
   const ParameterSpace& space_;
   std::unique_ptr<SearchAlgorithm> inner_;

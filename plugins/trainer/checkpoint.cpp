@@ -13,9 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kVersion = 1;
+/// Format 1 is the same without unaveraged weights.
+constexpr int kVersion = 2;
 constexpr const char* kMetadataKey = "vega.checkpoint";
 constexpr std::string_view kStatePrefix = "__optimizer__.";
+constexpr std::string_view kUnaveragedPrefix = "__unaveraged__.";
 constexpr std::string_view kFilePrefix = "checkpoint_";
 
 std::string file_name(int epoch) { return fmt::format("{}{}.safetensors", kFilePrefix, epoch); }
@@ -35,8 +37,8 @@ Checkpoint parse(TensorFile content, const Graph* graph, const std::string& pref
   if (!content.metadata.contains(prefix + kMetadataKey))
     throw InputError("it is not a checkpoint of vega's trainer");
   const Value facts = parse_json(content.metadata[prefix + kMetadataKey]);
-  if (facts["version"] != Value(kVersion)) {
-    throw InputError(fmt::format("its format is {}, and this vega reads {}", facts["version"], kVersion));
+  if (facts["version"] != Value(kVersion) && facts["version"] != Value(1)) {
+    throw InputError(fmt::format("its format is {}, and this vega reads up to {}", facts["version"], kVersion));
   }
   Checkpoint checkpoint{.epoch = Codec<int>::read(facts.required("epoch")),
                         .optimizer = facts.required("optimizer").as_string(),
@@ -48,6 +50,8 @@ Checkpoint parse(TensorFile content, const Graph* graph, const std::string& pref
     const std::string name = full_name.substr(prefix.size());
     if (name.starts_with(kStatePrefix)) {
       checkpoint.optimizer_state[name.substr(kStatePrefix.size())] = std::move(tensor);
+    } else if (name.starts_with(kUnaveragedPrefix)) {
+      checkpoint.unaveraged[name.substr(kUnaveragedPrefix.size())] = std::move(tensor);
     } else {
       checkpoint.weights[name] = std::move(tensor);
     }
@@ -55,6 +59,8 @@ Checkpoint parse(TensorFile content, const Graph* graph, const std::string& pref
   if (graph == nullptr) return checkpoint;
 
   checkpoint.weights = select_weights(*graph, std::move(checkpoint.weights), "the checkpoint");
+  if (!checkpoint.unaveraged.empty())
+    checkpoint.unaveraged = select_weights(*graph, std::move(checkpoint.unaveraged), "the checkpoint");
   if (facts["layout"] != Value(layout_of(*graph))) throw InputError("it is of a model with other layers");
   const Shape flat{static_cast<std::int64_t>(WeightLayout(*graph).parameter_size())};
   for (const auto& [name, tensor] : checkpoint.optimizer_state) {
@@ -77,10 +83,13 @@ std::string write_checkpoint(const fs::path& folder, const Graph& graph, std::sp
   for (int fold = 0; fold < std::ssize(folds); ++fold) {
     Checkpoint& checkpoint = folds[fold];
     const std::string prefix = prefix_of(fold);
-    for (auto& [name, tensor] : checkpoint.weights) content.tensors[prefix + name] = std::move(tensor);
-    for (auto& [name, tensor] : checkpoint.optimizer_state) {
-      content.tensors[fmt::format("{}{}{}", prefix, kStatePrefix, name)] = std::move(tensor);
-    }
+    const auto take = [&](Weights& tensors, std::string_view kind) {
+      for (auto& [name, tensor] : tensors)
+        content.tensors[fmt::format("{}{}{}", prefix, kind, name)] = std::move(tensor);
+    };
+    take(checkpoint.weights, "");
+    take(checkpoint.unaveraged, kUnaveragedPrefix);
+    take(checkpoint.optimizer_state, kStatePrefix);
     content.metadata[prefix + kMetadataKey] =
         to_json(Value::Map{{"version", kVersion},
                            {"epoch", checkpoint.epoch},

@@ -14,6 +14,8 @@ struct Checkpoint {
   /// The epochs that it has had.
   int epoch = 0;
   Weights weights;
+  /// What training goes on from, if `weights` are a running mean.
+  Weights unaveraged;
   std::string optimizer;
   std::int64_t optimizer_steps = 0;
   /// By slot, each flat as `WeightLayout` says.

@@ -145,7 +145,9 @@ void GraphTraining::train_on(Batch& batch) {
     notify(&Callback::after_train_step);
   }
   state_.batch = nullptr;
-  if (++state_.progress.batch % Bookmark::kBatchesApart == 0) mark_place();
+  ++state_.progress.batch;
+  learner_.keep_average(state_.progress);
+  if (state_.progress.batch % Bookmark::kBatchesApart == 0) mark_place();
 }
 
 void GraphTraining::mark_place() {
@@ -196,13 +198,18 @@ Plan& GraphTraining::validation_plan() {
   const auto largest = [&](Split split) { return std::min(data_.batch_size(split), data_.size(split)); };
   Plan& trained = learner_.plan();
   // A training plan for large batches would hold on to far more memory. Scores are always from float32.
-  if (largest(Split::val) <= largest(Split::train) && !regimen_.params.use_amp) return trained;
+  const bool suits = largest(Split::val) <= largest(Split::train) && !regimen_.params.use_amp;
+  if (suits && !learner_.average()) return trained;
   if (!scoring_plan_) {
     scoring_plan_ =
         engine_->compile(state_.graph, {largest(Split::val), resources_.threads, false, resources_.device});
   }
-  std::ranges::copy(trained.parameters(), scoring_plan_->parameters().begin());
-  std::ranges::copy(trained.statistics(), scoring_plan_->statistics().begin());
+  if (learner_.average()) {
+    learner_.average()->copy_to(*scoring_plan_);
+  } else {
+    std::ranges::copy(trained.parameters(), scoring_plan_->parameters().begin());
+    std::ranges::copy(trained.statistics(), scoring_plan_->statistics().begin());
+  }
   return *scoring_plan_;
 }
 

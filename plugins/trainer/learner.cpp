@@ -75,7 +75,9 @@ void Learner::retune(const Value& params) {
 
 void Learner::load(Checkpoint checkpoint) {
   const std::size_t size = layout_.parameter_size();
+  if (regimen_.averages()) average_.emplace(layout_, checkpoint.weights, ranks_);
   if (ranks_.rank() == 0) {
+    if (!checkpoint.unaveraged.empty()) checkpoint.weights = std::move(checkpoint.unaveraged);
     layout_.pack(checkpoint.weights, *plan_);
     checkpoint.weights.clear();
   }
@@ -108,6 +110,7 @@ void Learner::load(Checkpoint checkpoint) {
 Checkpoint Learner::save() const {
   Checkpoint checkpoint{
       .weights = layout_.unpack(*plan_), .optimizer = regimen_.optimizer_name, .optimizer_steps = steps_};
+  if (average_) checkpoint.unaveraged = std::exchange(checkpoint.weights, average_->weights());
   const auto size = static_cast<std::int64_t>(layout_.parameter_size());
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     Tensor& saved = checkpoint.optimizer_state[slots_[slot].name] = Tensor(DType::f32, {size});
@@ -188,6 +191,12 @@ void Learner::apply(const Rates& rates, double gradient_scale) {
     optimizer_->apply(update, plan_->parameters(), plan_->gradients(), host_state_);
   }
   if (frozen_ != nullptr) frozen_->hold_still();
+}
+
+void Learner::keep_average(const Progress& progress) {
+  if (!average_ || !WeightAverage::is_due(progress)) return;
+  level_statistics();
+  average_->add(*plan_, progress);
 }
 
 void Learner::level_statistics() {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "plugins/trainer/checkpoint.hpp"
 #include "plugins/trainer/frozen_plan.hpp"
 #include "plugins/trainer/mixup.hpp"
 #include "plugins/trainer/regimen.hpp"
+#include "plugins/trainer/weight_average.hpp"
 
 namespace vega::training {
 
@@ -16,6 +18,8 @@ class Learner {
   Learner(const Regimen& regimen, const Engine& engine, const Resources& resources);
 
   [[nodiscard]] Plan& plan() const { return *plan_; }
+  /// If there is one, it is the model that is scored and saved.
+  [[nodiscard]] const std::optional<WeightAverage>& average() const { return average_; }
   [[nodiscard]] double base_rate() const { return optimizer_->learning_rate(); }
   /// As `TrainingState::retune`.
   void retune(const Value& params);
@@ -27,6 +31,8 @@ class Learner {
 
   /// Returns the loss of all ranks' batches. If it is not finite, no weight moves.
   double step(const Batch& batch, const Rates& rates, const Rng& dropout_rng, const Rng& mixup_rng);
+  /// After each step.
+  void keep_average(const Progress& progress);
   /// Gives all ranks the same running statistics.
   void level_statistics();
   [[nodiscard]] bool is_finite() const;
@@ -56,6 +62,7 @@ class Learner {
   /// The same plan, if some layers are frozen.
   FrozenPlan* frozen_;
   std::optional<Teacher> teacher_;
+  std::optional<WeightAverage> average_;
   Device* device_;
   std::shared_ptr<const Optimizer> optimizer_;
   std::vector<Optimizer::Slot> slots_;

@@ -97,6 +97,8 @@ void TrainerParams::describe(Schema& s) {
   s.field("max_train_steps", max_train_steps, "The most batches in an epoch.").at_least(1);
   s.field("grad_clip", grad_clip, "The largest L2 norm of all gradients together.").above(0);
   s.field("mixup", mixup, "Blend pairs of samples, at a ratio from Beta(0.1, 0.1) for each batch.");
+  s.field("average_weights", average_weights,
+          "Score and keep a running mean of the weights. By default only in a search.");
   s.field("freeze", freeze,
           "Names of layers that, with all before them, do not train; true for all but the last layer.");
   teacher.describe(s);

@@ -31,6 +31,7 @@ struct TrainerParams {
   std::optional<std::int64_t> max_train_steps;
   std::optional<double> grad_clip;
   bool mixup = false;
+  std::optional<bool> average_weights;
   Value freeze;
   TeacherParams teacher;
   bool use_amp = false;
@@ -53,6 +54,7 @@ struct Regimen {
   Regimen(TrainerParams given, const ModelContext& model);
 
   [[nodiscard]] bool validates() const;
+  [[nodiscard]] bool averages() const { return params.average_weights.value_or(context.in_search); }
   /// Whether something beside the plan reads the inputs of a training batch.
   [[nodiscard]] bool reads_inputs() const { return params.mixup || teacher || !frozen.empty(); }
   [[nodiscard]] TrainerTraits traits() const;

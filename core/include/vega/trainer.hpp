@@ -24,6 +24,8 @@ struct ModelContext {
   const DataSource* data = nullptr;
   /// Null in a step without a model.
   const Graph* graph = nullptr;
+  /// Whether its scores decide between the trials of a search.
+  bool in_search = false;
 };
 
 /// What a worker process lends to its job.

@@ -44,8 +44,9 @@ Names best_spelling(const ClassFactory& factory, const Names& given, const std::
   return best;
 }
 
-/// Counters, and the optimizer's state in a checkpoint, are no part of a layer.
+/// Counters, and what a checkpoint holds beside its model, are no part of a layer.
 bool belongs_to_a_layer(const std::string& name) {
+  if (name.starts_with("__")) return false;
   const std::string last = name.substr(name.rfind('.') + 1);
   return last == "weight" || last == "bias" || last == "running_mean" || last == "running_var";
 }

@@ -4,6 +4,7 @@
 #include "vega/callback.hpp"
 #include "vega/files.hpp"
 #include "vega/model.hpp"
+#include "vega/weights_file.hpp"
 
 namespace vega::test {
 namespace {
@@ -84,6 +85,44 @@ TEST_P(OnEachEngine, TheSizeOfValidationBatchesChangesNoScore) {
   const Rig large({kConvNet, engine(), "{dataset: {val: {batch_size: 500}}, trainer: {metric: auc}}"});
   EXPECT_NEAR(large.run().metrics.at("auc"),
               Rig({kConvNet, engine(), "trainer: {metric: auc}"}).run().metrics.at("auc"), 1e-9);
+}
+
+const std::string kAveraged = "trainer: {average_weights: true, metric: auc}";
+
+TEST_P(OnEachEngine, AveragingLeavesTrainingAloneAndScoresWhatItSaves) {
+  const Rig plain({kConvNet, engine()});
+  const Rig averaged({kConvNet, engine(), kAveraged});
+  plain.run();
+  const double score = averaged.run().metrics.at("auc");
+  const Weights saved = averaged.saved(3);
+  for (const auto& [name, tensor] : plain.saved(3))
+    EXPECT_TRUE(saved.at(name.starts_with("__") ? name : "__unaveraged__." + name) == tensor) << name;
+
+  const Rig scoring({kConvNet, engine(), "trainer: {metric: auc}"});
+  Trial trial = scoring.trial();
+  trial.weights = fit_weights(factory(), scoring.graph, saved, "checkpoint");
+  EXPECT_NEAR(scoring.trainer->open(trial, {})->validate().at("auc"), score, 1e-9);
+}
+
+TEST_P(OnEachEngine, AnAverageSurvivesAPauseOnSeveralRanks) {
+  const Rig whole({kConvNet, engine(), kAveraged});
+  whole.run_on_ranks(2);
+  const Rig resumed({kConvNet, engine(), kAveraged});
+  on_ranks(2, [&](Collective& ranks) { resumed.reopen(whole, 2, {.ranks = &ranks})->advance(3); });
+  EXPECT_TRUE(resumed.saved(3) == whole.saved(3));
+}
+
+TEST(Trainer, TheAverageWeighsEachStepByARisingFactorial) {
+  const Rig rig({kAveraged, "trainer: {epochs: 12, max_train_steps: 1, optimizer: {type: SGD, params: {lr: 1}}}"});
+  rig.run();
+  double sum = 0;
+  double total = 0;
+  for (int step = 1; step <= 12; ++step) {
+    const double weight = std::tgamma(step + 8) / std::tgamma(step);
+    sum += weight * rig.saved(step).at("__unaveraged__.head.bias").as<float>()[0];
+    total += weight;
+  }
+  EXPECT_NEAR(rig.saved(12).at("head.bias").as<float>()[0], sum / total, 1e-6);
 }
 
 TEST(Trainer, WeightsThatOverflowInTheLastStepAreNotSaved) {
