@@ -123,7 +123,7 @@ void SearchRun::delete_needless_checkpoints() {
   for (const TrialRecord* winner : winners(run_.state(), trials)) needed.insert(winner->id);
   for (const TrialRecord* trial : trials) {
     if (needed.contains(trial->id)) continue;
-    thin_checkpoints(step_.task.trial(step_.name, trial->id), *trial, Keep::none);
+    discard_checkpoints(step_.task.trial(step_.name, trial->id), *trial);
     resting_.erase(trial->id);
   }
   next_sweep_ = resting_.size() + std::max(kLeastInterval, resting_.size() / 4);
