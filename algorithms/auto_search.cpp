@@ -98,9 +98,12 @@ class Auto final : public ComposedSearch {
       };
     };
     std::unique_ptr<Surrogate> model = gp_surrogate(problem.space, {normal_scores});
-    // Scores from different epochs are rough, and a density of the best is less misled by them.
-    if (problem.objectives == 1 && max_epochs > 1)
+    // Scores from different epochs are rough, and a density of the best is less misled by them. But it is
+    // highest at those trials themselves.
+    if (problem.objectives == 1 && max_epochs > 1) {
       model = std::make_unique<Agreement>(std::move(model), parzen_surrogate(kGoodShare));
+      model = std::make_unique<Agreement>(std::move(model), novelty_surrogate());
+    }
     return std::make_unique<ModelSampler>(problem, std::move(model),
                                           ModelOptions{.random_samples = random_samples,
                                                        .scorer = by_outlook,

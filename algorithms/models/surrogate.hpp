@@ -40,6 +40,8 @@ class Surrogate {
 /// The ratio of a density of the best `good_share` of the rows to one of the others, as in TPE and BOHB. One
 /// objective.
 std::unique_ptr<Surrogate> parzen_surrogate(double good_share = 0.15);
+/// One, but less for a row that is nearly one of the evidence's, whose result could differ only by chance.
+std::unique_ptr<Surrogate> novelty_surrogate();
 /// Expected improvement under a random forest. One objective.
 std::unique_ptr<Surrogate> forest_surrogate();
 

@@ -14,8 +14,10 @@ constexpr int kGrowth = 2;
 /// The first rung is one epoch, or this part of a long training.
 constexpr int kFinestPart = 64;
 constexpr std::size_t kLongLadder = 6;
-/// The shares of a rung that move up: of the first, where no slope is known yet, and of the others.
-constexpr double kFirstShare = 0.5;
+/// The shares of a rung that move up. The first rung of a long ladder says little; that of a short one is a
+/// good part of a training.
+constexpr double kFirstShareOfLong = 0.5;
+constexpr double kFirstShareOfShort = 0.3;
 constexpr double kLaterShare = 0.4;
 /// The shares of its pace that a curve is likely to keep, and could at best.
 constexpr double kLikelyPace = 0.7;
@@ -77,7 +79,8 @@ std::vector<TrialId> LadderSchedule::ranked(const History& history, const Outloo
 std::optional<TrialId> LadderSchedule::climber(const History& history, const Outlook& outlook,
                                                std::size_t rung) const {
   const auto& [arrived, waiting] = levels_[rung];
-  const double places = (rung == 0 ? kFirstShare : kLaterShare) * static_cast<double>(arrived.size());
+  const double first_share = rungs_.size() >= kLongLadder ? kFirstShareOfLong : kFirstShareOfShort;
+  const double places = (rung == 0 ? first_share : kLaterShare) * static_cast<double>(arrived.size());
   const auto leads = [&](TrialId trial) { return &history[trial] == outlook.leader(); };
   const auto leader = std::ranges::find_if(waiting, leads);
   if (leader != waiting.end() && history.epochs_spent() >= kLeadersPart * rungs_[rung + 1]) return *leader;

@@ -41,13 +41,31 @@ TEST(Auto, GoesOnWithALeaderThatNoOtherCanFollow) {
 }
 
 TEST(Auto, FinishesItsBestTrialBeforeATimeLimit) {
+  int finished = 0;
   for (int seed = 0; seed < 20; ++seed) {
     const Simulation simulation{.seed = static_cast<std::uint64_t>(seed),
                                 .epochs = 30,
                                 .deadline = 90 + seed,
                                 .rewards = slow_starters_win};
     const SimulatedSearch search = simulate("{type: Auto}", simulation);
-    EXPECT_EQ(std::ranges::max(search.trials, {}, &SimulatedTrial::best).epoch, 30) << seed;
+    finished += int{std::ranges::max(search.trials, {}, &SimulatedTrial::best).epoch == 30};
+  }
+  // One may take the lead when it is too late to finish.
+  EXPECT_GE(finished, 18);
+}
+
+TEST(Auto, ProposesNoNearCopyOfAnEarlyTrial) {
+  for (std::uint64_t seed = 0; seed < 5; ++seed) {
+    const std::vector<SimulatedTrial> trials =
+        simulate("{type: Auto, policy: {num_sample: 16}}", {.seed = seed, .rewards = slow_starters_win}).trials;
+    for (std::size_t later = 0; later < trials.size(); ++later) {
+      const Start& start = trials[later].start;
+      for (std::size_t earlier = 0; earlier < later && start.source == "model"; ++earlier) {
+        const Candidate& other = trials[earlier].start.sample;
+        const double dy = start.sample["y"].as_double() - other["y"].as_double();
+        EXPECT_GT(std::hypot(x_of(start.sample) - x_of(other), dy), 0.04) << seed;
+      }
+    }
   }
 }
 
