@@ -43,7 +43,9 @@ def main() -> None:
     parser.add_argument("--picture", type=Path, default=BUILD / "benchmarks/race.png")
     arguments = parser.parse_args()
     races = {
-        JOBS[name]: [run_heat(name, seed, arguments.data.resolve(), arguments.scale) for seed in arguments.seeds]
+        JOBS[name]: [
+            run_heat(name, seed, arguments.data.resolve(), arguments.scale) for seed in arguments.seeds
+        ]
         for name in arguments.jobs or JOBS
     }
     print_table(races)

@@ -64,7 +64,8 @@ int LadderSchedule::step_after(int epochs) const {
 
 Promote LadderSchedule::move_up(const History& history, TrialId trial) const {
   const int had = history[trial].granted;
-  return {trial, had + static_cast<int>(std::min<std::int64_t>(step_after(had), budget_.epochs_left(history)))};
+  return {trial,
+          had + static_cast<int>(std::min<std::int64_t>(step_after(had), budget_.epochs_left(history)))};
 }
 
 std::vector<TrialId> LadderSchedule::ranked(const History& history, const Outlook& outlook,

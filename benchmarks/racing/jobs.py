@@ -52,6 +52,12 @@ JOBS = {
     "cnn": Job("A CNN on Fashion-MNIST", "SimpleCnn", "accuracy", CNN_SPACE, epochs=9, seconds=60),
     "table": Job("An MLP on the diamonds table", "Mlp", "r2", MLP_SPACE, epochs=27, seconds=24),
     "pipeline": Job(
-        "Search, prune to half, train", "SimpleCnn", "accuracy", CNN_SPACE, epochs=9, seconds=48, final_epochs=6
+        "Search, prune to half, train",
+        "SimpleCnn",
+        "accuracy",
+        CNN_SPACE,
+        epochs=9,
+        seconds=48,
+        final_epochs=6,
     ),
 }

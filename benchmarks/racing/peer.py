@@ -19,12 +19,12 @@ from typing import Any
 
 import optuna
 import torch
+from harness import Section
 from optuna.storages.journal import JournalFileBackend
 from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from harness import Section
 from racing.jobs import BATCH_SIZE, JOBS, LR, SMOOTHING, WEIGHT_DECAY, Job
 
 SCORING_BATCH = {"SimpleCnn": 128, "Mlp": 2048}
@@ -110,7 +110,9 @@ class Racer:
     def score(self, model: nn.Module, split: Split) -> float:
         model.eval()
         with torch.inference_mode():
-            batches = zip(*(part.split(SCORING_BATCH[self.job.network]) for part in split.inputs), strict=True)
+            batches = zip(
+                *(part.split(SCORING_BATCH[self.job.network]) for part in split.inputs), strict=True
+            )
             outputs = torch.cat([model(*batch) for batch in batches])
         if self.job.metric == "accuracy":
             return float((outputs.argmax(1) == split.targets).double().mean())
@@ -130,7 +132,10 @@ class Racer:
                 progress = (epoch + index / len(batches)) / count
                 optimizer.param_groups[0]["lr"] = sample[LR] * (1 + math.cos(math.pi * progress)) / 2
                 optimizer.zero_grad()
-                outputs, targets = model(*(part[rows] for part in self.train.inputs)), self.train.targets[rows]
+                outputs, targets = (
+                    model(*(part[rows] for part in self.train.inputs)),
+                    self.train.targets[rows],
+                )
                 if self.job.metric == "accuracy":
                     functional.cross_entropy(outputs, targets, label_smoothing=sample[SMOOTHING]).backward()
                 else:
@@ -186,7 +191,9 @@ class Racer:
         study = self.study(seed)
         study.enqueue_trial(
             {
-                key: parameter.range.index(parameter.usual) if parameter.type == "CATEGORY" else parameter.usual
+                key: parameter.range.index(parameter.usual)
+                if parameter.type == "CATEGORY"
+                else parameter.usual
                 for key, parameter in self.job.space.items()
             }
         )
@@ -198,7 +205,9 @@ class Racer:
         for worker in workers:
             worker.join()
         found = [
-            best for core in cores for best in torch.load(self.folder / f"bests_{core}.pt", weights_only=False)
+            best
+            for core in cores
+            for best in torch.load(self.folder / f"bests_{core}.pt", weights_only=False)
         ]
         for best in sorted(found, key=lambda best: best.seconds):
             if not self.bests or best.score > self.bests[-1].score:

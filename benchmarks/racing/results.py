@@ -45,7 +45,9 @@ def print_table(races: dict[Job, list[Heat]]) -> None:
             ahead = sum(heat.ours[share].test >= heat.peer[-1].test for heat in heats)
             cells.append(f"{median(heat.ours[share].test for heat in heats):.4f} ({ahead} of {len(heats)})")
         seconds = median(heat.peer_seconds for heat in heats)
-        print_row(job.title, job.metric, f"{seconds:.0f} s", f"{median(h.peer[-1].test for h in heats):.4f}", *cells)
+        print_row(
+            job.title, job.metric, f"{seconds:.0f} s", f"{median(h.peer[-1].test for h in heats):.4f}", *cells
+        )
 
 
 def draw_panel(axes: plt.Axes, job: Job, heats: list[Heat]) -> None:

@@ -25,10 +25,6 @@ Value with_round(Value event, const Round& round) {
   return round.name.empty() ? event : event.set("round", round.name).set("round_size", round.size);
 }
 
-double seconds_per_epoch(const TrialRecord& trial) {
-  return trial.seconds / std::max(1, trial.epoch - trial.inherited);
-}
-
 Dropped::Cause cause_of(TrialStatus status) {
   if (status == TrialStatus::rejected) return Dropped::Cause::rejected;
   return status == TrialStatus::failed ? Dropped::Cause::failed : Dropped::Cause::cancelled;
@@ -91,8 +87,7 @@ bool SearchRun::take_turns() {
 bool SearchRun::is_hopeless() const { return best_ == nullptr && failures_ >= kMostFailuresAtFirst; }
 
 Clock::time_point SearchRun::deadline() const {
-  if (best_ == nullptr) return limit_.last();
-  return limit_.for_search(seconds_per_epoch(*best_) / folds_);
+  return best_ == nullptr ? limit_.last() : limit_.for_search();
 }
 
 TimeLeft SearchRun::time_left() const {
@@ -180,10 +175,7 @@ void SearchRun::tell(const TrialChange& change) {
 void SearchRun::note_best(const TrialRecord& trial, const EpochRecord& epoch,
                           const std::vector<double>& rewards) {
   if (best_ != nullptr && rewards.front() <= best_reward_) return;
-  if (best_ == nullptr && step_.settings.time_limit) {
-    const Setup setup(step_.factory, turns_.recipe(trial));
-    if (setup.context().data != nullptr) folds_ = setup.context().data->folds();
-  }
+  limit_.expect_model_like(trial, turns_);
   best_ = &trial;
   best_reward_ = rewards.front();
   if (replaying_) return;
@@ -200,7 +192,8 @@ bool SearchRun::ask() {
     if (rejections_in_a_row_ >= kMostRejectionsInARow) return false;
     Rng rng = stream.derive(decisions_);
     const SearchAlgorithm& algorithm = search_.algorithm();
-    const Next next = step_.settings.time_limit ? algorithm.ask_in_time(rng, time_left()) : algorithm.ask(rng);
+    const Next next =
+        step_.settings.time_limit ? algorithm.ask_in_time(rng, time_left()) : algorithm.ask(rng);
     const auto* start = std::get_if<Start>(&next);
     const auto* promote = std::get_if<Promote>(&next);
     if (start != nullptr ? !take(*start) : promote == nullptr || !take(*promote)) {

@@ -69,8 +69,6 @@ class SearchRun {
   int rejections_in_a_row_ = 0;
   const TrialRecord* best_ = nullptr;
   double best_reward_ = 0;
-  /// The models that a trial trains. A later step trains one.
-  int folds_ = 1;
 };
 
 }  // namespace vega::steps

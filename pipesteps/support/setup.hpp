@@ -20,7 +20,9 @@ class Setup {
   Setup& operator=(const Setup&) = delete;
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
-  [[nodiscard]] ModelContext context() const { return {factory_, data_.get(), graph_ ? &*graph_ : nullptr, recipe_.in_search}; }
+  [[nodiscard]] ModelContext context() const {
+    return {factory_, data_.get(), graph_ ? &*graph_ : nullptr, recipe_.in_search};
+  }
   [[nodiscard]] const Trainer& trainer() const { return *trainer_; }
 
   /// The recipe's weights, cut as its `_arch_params` say, and refitted if the data is open. Those that are

@@ -2,34 +2,62 @@
 
 #include <algorithm>
 
+#include "pipesteps/support/setup.hpp"
+
 namespace vega::steps {
 namespace {
 
-constexpr double kShareForResults = 0.03;
+constexpr double kLeastShareForResults = 0.03;
+/// The evaluator and the report each score the test split, at a third of the cost of training on it.
+constexpr double kTestingCost = 2.0 / 3;
 /// Later steps also prune, evaluate and start workers.
 constexpr double kMargin = 1.3;
-/// However long the later training, a search keeps half of the time.
+/// However long the later work, a step keeps half of the time.
 constexpr double kMostReserved = 0.5;
 
 }  // namespace
 
+double seconds_per_epoch(const TrialRecord& trial) {
+  return trial.seconds / std::max(1, trial.epoch - trial.inherited);
+}
+
 TimeLimit::TimeLimit(const Settings& settings, const StepRun& run)
     : run_(run), limited_(settings.time_limit.has_value()) {
-  if (limited_) seconds_ = seconds_between(start_, run.deadline) - (kShareForResults * *settings.time_limit);
+  if (!limited_) return;
+  until_deadline_ = seconds_between(start_, run.deadline);
+  least_for_results_ = kLeastShareForResults * *settings.time_limit;
+}
+
+void TimeLimit::expect_model_like(const TrialRecord& trial, const Turns& turns) {
+  if (std::exchange(model_, &trial) != nullptr || !limited_) return;
+  const Setup setup(turns.step().factory, turns.recipe(trial));
+  const DataSource* data = setup.context().data;
+  if (data == nullptr) return;
+  folds_ = data->folds();
+  test_share_ = static_cast<double>(data->size(Split::test)) / static_cast<double>(data->size(Split::train));
 }
 
 Clock::time_point TimeLimit::after(double seconds) const {
   return limited_ ? seconds_after(start_, seconds) : Clock::time_point::max();
 }
 
-Clock::time_point TimeLimit::for_training(std::int64_t epochs) const {
-  const double share = static_cast<double>(epochs + 1) / static_cast<double>(epochs + 1 + run_.later_epochs);
-  return after(seconds_ * std::min(share, run_.later_searches > 0 ? kMostReserved : 1));
+double TimeLimit::epoch_seconds() const {
+  return model_ != nullptr ? seconds_per_epoch(*model_) / folds_ : 0;
 }
 
-Clock::time_point TimeLimit::for_search(double seconds_per_epoch) const {
-  const double needed = kMargin * seconds_per_epoch * static_cast<double>(run_.later_epochs);
-  return after((seconds_ - std::min(needed, kMostReserved * seconds_)) / (1 + run_.later_searches));
+double TimeLimit::seconds() const {
+  const double testing = kTestingCost * test_share_ * epoch_seconds();
+  return until_deadline_ - std::max(least_for_results_, std::min(testing, kMostReserved * until_deadline_));
+}
+
+Clock::time_point TimeLimit::for_training(std::int64_t epochs) const {
+  const double share = static_cast<double>(epochs + 1) / static_cast<double>(epochs + 1 + run_.later_epochs);
+  return after(seconds() * std::min(share, run_.later_searches > 0 ? kMostReserved : 1));
+}
+
+Clock::time_point TimeLimit::for_search() const {
+  const double needed = kMargin * epoch_seconds() * static_cast<double>(run_.later_epochs);
+  return after((seconds() - std::min(needed, kMostReserved * seconds())) / (1 + run_.later_searches));
 }
 
 }  // namespace vega::steps

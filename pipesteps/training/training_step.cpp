@@ -115,14 +115,15 @@ void TrainingStep::grant(StepRun& run, const Input& input, const Recipe& recipe)
 
 bool TrainingStep::train(Turns& turns) const {
   StepRun& run = turns.run();
-  const TimeLimit limit(step_.settings, run);
+  TimeLimit limit(step_.settings, run);
   std::int64_t epochs = 0;
   for (const auto& [id, trial] : run.state().trials) epochs += trial.granted - trial.epoch;
-  const Clock::time_point own_deadline = limit.for_training(epochs);
   const auto& history = run.state().history;
   for (std::size_t logged = history.size(); !turns.idle(); logged = history.size()) {
     turns.launch(false);
-    if (!turns.wait(ranked(run.state()).empty() ? limit.last() : own_deadline)) {
+    const std::vector<const TrialRecord*> trained = ranked(run.state());
+    if (!trained.empty()) limit.expect_model_like(*trained.front(), turns);
+    if (!turns.wait(trained.empty() ? limit.last() : limit.for_training(epochs))) {
       turns.cancel_all("general.time_limit was reached");
       log::warn("{}: general.time_limit cut the training short; its best epoch so far is kept", step_.name);
       return false;

@@ -38,7 +38,8 @@ Checkpoint parse(TensorFile content, const Graph* graph, const std::string& pref
     throw InputError("it is not a checkpoint of vega's trainer");
   const Value facts = parse_json(content.metadata[prefix + kMetadataKey]);
   if (facts["version"] != Value(kVersion) && facts["version"] != Value(1)) {
-    throw InputError(fmt::format("its format is {}, and this vega reads up to {}", facts["version"], kVersion));
+    throw InputError(
+        fmt::format("its format is {}, and this vega reads up to {}", facts["version"], kVersion));
   }
   Checkpoint checkpoint{.epoch = Codec<int>::read(facts.required("epoch")),
                         .optimizer = facts.required("optimizer").as_string(),

@@ -13,7 +13,8 @@ Trial for_fold(Trial trial, int fold) {
 struct Fold {
   Fold(const Regimen& whole, int index, const Trial& trial, const Resources& resources)
       : data(whole.context.data->fold(index)),
-        regimen(whole.params, {whole.context.factory, data.get(), whole.context.graph, whole.context.in_search}),
+        regimen(whole.params,
+                {whole.context.factory, data.get(), whole.context.graph, whole.context.in_search}),
         training(regimen, for_fold(trial, index), resources, index) {}
 
   std::unique_ptr<DataSource> data;

@@ -57,7 +57,8 @@ TEST(Auto, FinishesItsBestTrialBeforeATimeLimit) {
 TEST(Auto, ProposesNoNearCopyOfAnEarlyTrial) {
   for (std::uint64_t seed = 0; seed < 5; ++seed) {
     const std::vector<SimulatedTrial> trials =
-        simulate("{type: Auto, policy: {num_sample: 16}}", {.seed = seed, .rewards = slow_starters_win}).trials;
+        simulate("{type: Auto, policy: {num_sample: 16}}", {.seed = seed, .rewards = slow_starters_win})
+            .trials;
     for (std::size_t later = 0; later < trials.size(); ++later) {
       const Start& start = trials[later].start;
       for (std::size_t earlier = 0; earlier < later && start.source == "model"; ++earlier) {

@@ -113,7 +113,8 @@ TEST_P(OnEachEngine, AnAverageSurvivesAPauseOnSeveralRanks) {
 }
 
 TEST(Trainer, TheAverageWeighsEachStepByARisingFactorial) {
-  const Rig rig({kAveraged, "trainer: {epochs: 12, max_train_steps: 1, optimizer: {type: SGD, params: {lr: 1}}}"});
+  const Rig rig(
+      {kAveraged, "trainer: {epochs: 12, max_train_steps: 1, optimizer: {type: SGD, params: {lr: 1}}}"});
   rig.run();
   double sum = 0;
   double total = 0;
