@@ -26,6 +26,14 @@ std::string names_of(const ClassInfo& info) {
 
 }  // namespace
 
+std::vector<std::string> listed_kinds(const ClassFactory& factory) {
+  std::vector<std::string> kinds = {"general", "operation"};
+  for (const ClassInfo* info : factory.classes()) {
+    if (std::ranges::find(kinds, info->kind) == kinds.end()) kinds.push_back(info->kind);
+  }
+  return kinds;
+}
+
 void list_command(const std::string& kind, const std::string& name,
                   const std::vector<std::filesystem::path>& plugins) {
   if (kind == "general") {
@@ -33,10 +41,7 @@ void list_command(const std::string& kind, const std::string& name,
     return;
   }
   const ClassFactory factory = ClassFactory::standard(plugins);
-  std::vector<std::string> kinds = {"general", "operation"};
-  for (const ClassInfo* info : factory.classes()) {
-    if (std::ranges::find(kinds, info->kind) == kinds.end()) kinds.push_back(info->kind);
-  }
+  const std::vector<std::string> kinds = listed_kinds(factory);
   if (!kind.empty() && std::ranges::find(kinds, kind) == kinds.end()) {
     throw InputError(fmt::format("there is no kind named '{}'{}", kind, suggest(kind, kinds)));
   }

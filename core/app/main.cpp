@@ -4,6 +4,7 @@
 #include <span>
 
 #include "commands.hpp"
+#include "completion_command.hpp"
 #include "init_command.hpp"
 #include "monitor_commands.hpp"
 #include "new_plugin_command.hpp"
@@ -181,6 +182,10 @@ int dispatch(int argc, char** argv) {
   for (CLI::App* command : {stop, report})
     command->add_option("TASK", task, "A task's id or folder")->required();
 
+  if (argc > 1 && std::string_view(argv[1]) == "--complete") {
+    completion_command(outline_of(app), {argv + 2, argv + argc});
+    return 0;
+  }
   try {
     app.parse(spell_out({argv + 1, argv + argc}));
     if (app.get_subcommands().empty() && options.config.files.empty()) throw CLI::RequiredError("CONFIG");

@@ -75,7 +75,8 @@ void require_plain_home() {
   const std::string home = core_library_folder().parent_path();
   const std::size_t odd = home.find_first_of(" \t\n\"'`$&|;<>()\\");
   if (odd == std::string::npos) return;
-  throw InputError(fmt::format("Open MPI cannot start other machines from {}, as that path has a {:?}; move vega", home, home[odd]));
+  throw InputError(fmt::format(
+      "Open MPI cannot start other machines from {}, as that path has a {:?}; move vega", home, home[odd]));
 }
 
 class Mpi final : public Transport {
