@@ -120,13 +120,21 @@ struct DataSource::State {
     return *store;
   }
 
+  /// Of the training data. None in a regression.
+  [[nodiscard]] std::span<const std::int64_t> labels() const {
+    if (signature.task != Task::classification) return {};
+    return {reinterpret_cast<const std::int64_t*>(store->columns(Split::train).back().data),
+            static_cast<std::size_t>(outline.sizes[Split::train])};
+  }
+
   void open_turns(const std::filesystem::path& cache) {
     const std::size_t count = outline.sizes[Split::train];
+    spreads_limit =
+        holdout.train + holdout.val < outline.sizes[Split::train] && data::is_sorted_by_class(labels());
+    if (holdout.val == 0 && !spreads_limit) return;
     const std::string key = fmt::format("turns {} {}", store->fingerprint(), options.seed);
     turns.emplace(cache, key, count * sizeof(std::int32_t), [&](std::span<std::byte> content) {
-      const auto* labels = reinterpret_cast<const std::int64_t*>(store->columns(Split::train).back().data);
-      data::draw_turns({labels, signature.task == Task::classification ? count : 0}, options.seed,
-                       {reinterpret_cast<std::int32_t*>(content.data()), count});
+      data::draw_turns(labels(), options.seed, {reinterpret_cast<std::int32_t*>(content.data()), count});
     });
   }
 
@@ -144,11 +152,12 @@ struct DataSource::State {
   [[nodiscard]] bool is_drawn(Split split) const { return split != Split::test && holdout.val > 0; }
 
   [[nodiscard]] std::vector<std::int32_t> indices(Split split) const {
-    if (!is_drawn(split)) return count_to(sizes[split]);
+    if (!is_drawn(split) && !(spreads_limit && split == Split::train)) return count_to(sizes[split]);
     const std::int64_t count = outline.sizes[Split::train];
     if (!turns) return data::members(count_to(count), holdout, split == Split::val);
     const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
-    return data::members({first, first + count}, holdout, split == Split::val);
+    const auto choose = spreads_limit ? data::spread_members : data::members;
+    return choose({first, first + count}, holdout, split == Split::val);
   }
 
   void arrange_for_training(std::vector<std::int32_t>& order, const StreamOptions& stream) const {
@@ -170,6 +179,8 @@ struct DataSource::State {
   Boundaries boundaries;
   int folds = 1;
   data::Holdout holdout;
+  /// Whether `limit` draws from all the data, since its front would lack classes.
+  bool spreads_limit = false;
   BySplit<std::int64_t> sizes;
   BySplit<std::int64_t> batch_sizes;
   BySplit<std::vector<data::Chain>> chains;
@@ -230,8 +241,7 @@ std::string DataSource::fingerprint() const {
 void DataSource::open(const std::filesystem::path& cache, int threads) {
   state_->options.cache = cache;
   if (!state_->store) state_->store.emplace(state_->section, state_->outline, cache, threads);
-  if (!state_->turns && state_->holdout.val > 0 && state_->boundaries.starts.empty())
-    state_->open_turns(cache);
+  if (!state_->turns && state_->boundaries.starts.empty()) state_->open_turns(cache);
   if (state_->outline.any_size) state_->open_pictures(cache, threads);
 }
 

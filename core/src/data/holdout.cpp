@@ -130,6 +130,26 @@ std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Hol
   return indices;
 }
 
+bool is_sorted_by_class(std::span<const std::int64_t> labels) {
+  std::map<std::int64_t, double> counts;
+  double changes = 0;
+  for (std::size_t index = 0; index < labels.size(); ++index) {
+    ++counts[labels[index]];
+    changes += index > 0 && labels[index] != labels[index - 1] ? 1 : 0;
+  }
+  const auto total = static_cast<double>(labels.size());
+  double changes_if_shuffled = 0;
+  for (const auto& [label, count] : counts) changes_if_shuffled += count * (total - count) / total;
+  return 2 * changes < changes_if_shuffled;
+}
+
+std::vector<std::int32_t> spread_members(std::span<const std::int32_t> turns, const Holdout& holdout,
+                                         bool held_out) {
+  Holdout narrowed = holdout;
+  narrowed.end = held_out ? holdout.val : std::ssize(turns) - holdout.train;
+  return members(turns, narrowed, held_out);
+}
+
 }  // namespace vega::data
 
 namespace vega {

@@ -38,4 +38,10 @@ void draw_turns(std::span<const std::int64_t> labels, std::uint64_t seed, std::s
 /// The indices of the samples that one side uses: its first ones.
 std::vector<std::int32_t> members(std::span<const std::int32_t> turns, const Holdout& holdout, bool held_out);
 
+/// Whether equal labels follow each other so often that the first samples cannot stand for all.
+bool is_sorted_by_class(std::span<const std::int64_t> labels);
+/// For such data, the same from all over it: validation takes the first turns, and training the last.
+std::vector<std::int32_t> spread_members(std::span<const std::int32_t> turns, const Holdout& holdout,
+                                         bool held_out);
+
 }  // namespace vega::data

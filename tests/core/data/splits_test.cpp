@@ -107,6 +107,23 @@ TEST(Splits, WithoutHoldingOutALimitTakesExactlyTheFirstSamples) {
               testing::ElementsAre(0, 1, 2));
 }
 
+TEST(Splits, ALimitOnDataThatIsSortedByClassTakesEachClassInProportion) {
+  const std::string sorted = "count: 1000, cycle: [0, 1, 1, 2], run: 250, ";
+  const auto quarters = [](const std::set<int>& members) {
+    std::array<int, 4> counts{};
+    for (const int index : members) ++counts.at(index / 250);
+    return std::array{counts[0], counts[1] + counts[2], counts[3]};
+  };
+  const NumberedSource data(sorted + "limit: 200");
+  EXPECT_THAT(quarters(data.members(Split::train)), testing::ElementsAre(45, 90, 45));
+  EXPECT_THAT(quarters(data.members(Split::val)), testing::ElementsAre(5, 10, 5));
+  EXPECT_THAT(quarters(NumberedSource(sorted + "limit: 40, own_val: 7").members(Split::train)),
+              testing::ElementsAre(10, 20, 10));
+  const NumberedSource whole(sorted + "limit: 1000");
+  EXPECT_THAT(data.members(Split::val), testing::IsSubsetOf(whole.members(Split::val)));
+  EXPECT_FALSE(overlap(data.members(Split::train), whole.members(Split::val)));
+}
+
 TEST(Splits, TooFewSamplesAreAnError) {
   EXPECT_THAT(input_error([] { NumberedSource("limit: 1"); }),
               HasSubstr("common.limit: one training sample"));
