@@ -5,6 +5,7 @@
 
 #include "pipesteps/support/imported.hpp"
 #include "pipesteps/support/model_files.hpp"
+#include "pipesteps/support/seen_samples.hpp"
 #include "vega/refitter.hpp"
 #include "vega/step_sections.hpp"
 #include "vega/trainer.hpp"
@@ -45,6 +46,9 @@ class Finder {
       if (!params.load_weights) model.weights.clear();
       inputs.push_back({model.id, recipe_for(model), model.origin_step, source});
     }
+    if (step_.checking && folder.is_null() && inherits() && !step_.name.empty() &&
+        !models.front().weights.empty())
+      warn_of_seen_samples(step_, inputs.front().recipe.dataset, earlier_dataset(models.front()));
     return inputs;
   }
 
@@ -120,9 +124,16 @@ class Finder {
   [[nodiscard]] Value dataset_for(const Handover& model) const {
     if (!step_.section("dataset").is_null() || model.origin_step == step_.name)
       return step_.section("dataset");
+    return earlier_dataset(model);
+  }
+
+  [[nodiscard]] Value earlier_dataset(const Handover& model) const {
+    bool refitted = false;
     for (const StepOutput& earlier : std::views::reverse(step_.earlier)) {
       const Value& sections = step_.config[earlier.step];
-      if (!sections["dataset"].is_null()) return sections["dataset"];
+      refitted |= ClassSpec::flat(sections["pipe_step"]).type == Value("RefitPipeStep");
+      if (const Value& dataset = sections["dataset"]; !dataset.is_null())
+        return refitted ? after_refit(step_, dataset) : dataset;
       // A model of a step with tasks has its task's position as its id.
       if (const Value& tasks = sections.at_path("pipe_step.tasks");
           !tasks.is_null() && earlier.step == model.origin_step)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipesteps/support/seen_samples.hpp"
 #include "pipesteps/training/training_step.hpp"
 
 namespace vega::steps {
@@ -42,9 +43,7 @@ class RefitStep final : public TrainingStep {
     recipe.trainer = searched["trainer"];
     recipe = with_settings(std::move(recipe), input.recipe.hyperparameters, step().factory);
     recipe.trainer.erase("hps_file").erase("hps_folder");
-    for (const char* split : {"train", "val", "test"})
-      recipe.dataset.erase_path(fmt::format("{}.train_portion", split));
-    recipe.dataset.set_path("common.train_portion", 1);
+    recipe.dataset = with_all_samples(recipe.dataset);
     return recipe;
   }
 

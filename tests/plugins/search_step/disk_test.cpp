@@ -28,5 +28,20 @@ TEST_F(SearchDisk, OnlyTheWinnerKeepsItsScriptsState) {
   EXPECT_EQ(holders("notes").size(), 12);
 }
 
+TEST_F(SearchDisk, InheritedCheckpointsDoNotPileUpAndPbtCanStillBeExtended) {
+  const std::string pbt =
+      "s: {search_algorithm: {type: PBT, policy: {config_count: 4, each_epochs: 1, total_rungs: 30}}}";
+  ASSERT_TRUE(succeeded(search_network(pbt)));
+  const std::size_t before = trials("s").size();
+  const auto heirs =
+      std::ranges::count_if(events("trial"), [](const Value& trial) { return trial.contains("parent"); });
+  ASSERT_GT(heirs, 25);
+  EXPECT_LE(holders("inherited_").size(), 20);
+  ASSERT_TRUE(
+      succeeded(search_network(pbt, {"--resume", "--set", "s.search_algorithm.policy.total_rungs=32"})));
+  EXPECT_GT(trials("s").size(), before);
+  EXPECT_THAT(column("status"), testing::Not(testing::Contains("failed")));
+}
+
 }  // namespace
 }  // namespace vega::test
