@@ -77,8 +77,10 @@ class Quantizer {
     return names;
   }
 
-  [[nodiscard]] Metrics costs(Session& session) const {
-    return {{"onnx_ms", median_latency(session, model_.graph)}, {"onnx_bytes", fs::file_size(file_)}};
+  /// Of the file as it is, on one thread like every latency in the summary.
+  [[nodiscard]] Metrics costs() const {
+    const auto session = context_.factory.create<Backend>({kOnnx.backend, {}})->load(file_, model_.graph, {});
+    return {{"onnx_ms", median_latency(*session, model_.graph)}, {"onnx_bytes", fs::file_size(file_)}};
   }
 
  private:
@@ -124,7 +126,7 @@ class QuantizeJob final : public Job {
     const Objective objective = quantizer.scorer(input["metric"]).scores().front();
     Metrics scores;
     const auto measure = [&](Session& session, const std::string& prefix) {
-      add_prefixed(scores, prefix, quantizer.costs(session));
+      add_prefixed(scores, prefix, quantizer.costs());
       if (input.contains("test"))
         add_prefixed(scores, prefix + "test_",
                      quantizer.score(session, input["test"]["metric"], Split::test));
