@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <iostream>
 
+#include "monitor_commands.hpp"
 #include "vega/error.hpp"
 
 namespace vega::app {
@@ -17,7 +19,9 @@ void predict_command(const PredictRequest& request) {
   std::error_code absent;
   if (fs::equivalent(request.input, output, absent))
     throw InputError(fmt::format("-o {} would overwrite the input", output.string()));
-  const Predictor predictor(request.model, request.options);
+  const bool is_task_id =
+      !fs::exists(request.model) && std::ranges::count(task_ids(), request.model.string()) > 0;
+  const Predictor predictor(is_task_id ? find_task(request.model) : request.model, request.options);
   const auto write_to = [&](const fs::path& file) {
     std::ofstream out(file, std::ios::binary);
     if (!out) throw InputError(fmt::format("cannot write {}: {}", output.string(), std::strerror(errno)));
