@@ -15,6 +15,7 @@ from racing.jobs import JOBS
 from racing.results import Heat, Point, draw, print_table
 
 SHARES = (1 / 8, 1 / 4, 1.0)
+RESULTS = BUILD / "benchmarks/race"
 
 
 def run_heat(name: str, seed: int, images: Path, scale: float) -> Heat:
@@ -29,9 +30,16 @@ def run_heat(name: str, seed: int, images: Path, scale: float) -> Heat:
             share: ours.run(JOBS[name], data, seed, share * peer["seconds"], folder / f"task_{index}")
             for index, share in enumerate(SHARES)
         }
-    heat = Heat(peer["seconds"], [Point(*point) for point in peer["curve"]], runs)
-    print(name, seed, json.dumps(asdict(heat)), file=sys.stderr, flush=True)
-    return heat
+    return Heat(peer["seconds"], [Point(*point) for point in peer["curve"]], runs)
+
+
+def kept_heat(name: str, seed: int, arguments: argparse.Namespace) -> Heat:
+    file = RESULTS / f"{name}_{seed}_{arguments.scale:g}.json"
+    if not (arguments.resume and file.exists()):
+        file.write_text(json.dumps(asdict(run_heat(name, seed, arguments.data.resolve(), arguments.scale))))
+    kept = json.loads(file.read_text())
+    runs = {float(share): Point(**point) for share, point in kept["ours"].items()}
+    return Heat(kept["peer_seconds"], [Point(**point) for point in kept["peer"]], runs)
 
 
 def main() -> None:
@@ -40,16 +48,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=range(5))
     parser.add_argument("--scale", type=float, default=1, help="multiplies the time of the peer's searches")
     parser.add_argument("--data", type=Path, default=FASHION_MNIST, help="all of Fashion-MNIST")
-    parser.add_argument("--picture", type=Path, default=BUILD / "benchmarks/race.png")
+    parser.add_argument("--resume", action="store_true", help="keep the seeds that an earlier run finished")
     arguments = parser.parse_args()
+    RESULTS.mkdir(parents=True, exist_ok=True)
     races = {
-        JOBS[name]: [
-            run_heat(name, seed, arguments.data.resolve(), arguments.scale) for seed in arguments.seeds
-        ]
+        JOBS[name]: [kept_heat(name, seed, arguments) for seed in arguments.seeds]
         for name in arguments.jobs or JOBS
     }
     print_table(races)
-    draw(races, arguments.picture)
+    draw(races, RESULTS / "race.png")
+    print(f"\nThe picture and each seed's figures are in {RESULTS}")
 
 
 if __name__ == "__main__":

@@ -37,13 +37,15 @@ class Heat:
 
 def print_table(races: dict[Job, list[Heat]]) -> None:
     shares = list(next(iter(races.values()))[0].ours)
-    names = [f"vega in 1/{1 / share:g} of that" if share < 1 else "vega in the same time" for share in shares]
+    names = [f"vega, 1/{1 / share:g} of the time" if share < 1 else "vega, the same time" for share in shares]
     print_header("Job", "Test score", "Peer's time", "Peer", *names)
     for job, heats in races.items():
         cells = []
         for share in shares:
             ahead = sum(heat.ours[share].test >= heat.peer[-1].test for heat in heats)
-            cells.append(f"{median(heat.ours[share].test for heat in heats):.4f} ({ahead} of {len(heats)})")
+            runs = [heat.ours[share] for heat in heats]
+            score, taken = median(run.test for run in runs), median(run.seconds for run in runs)
+            cells.append(f"{score:.4f} in {taken:.1f} s ({ahead} of {len(heats)})")
         seconds = median(heat.peer_seconds for heat in heats)
         print_row(
             job.title, job.metric, f"{seconds:.0f} s", f"{median(h.peer[-1].test for h in heats):.4f}", *cells
