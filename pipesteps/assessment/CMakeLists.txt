@@ -1,1 +1,1 @@
-vega_add_builtin(assessment assessor.cpp columns.cpp diagnose_job.cpp tally.cpp LINK pipesteps_parts vega_scoring)
+vega_add_builtin(assessment assessor.cpp columns.cpp diagnose_job.cpp tally.cpp LINK pipesteps_parts)

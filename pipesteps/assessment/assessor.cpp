@@ -12,14 +12,11 @@
 namespace vega::assessment {
 namespace {
 
+using steps::has_weights;
 using steps::Setup;
 
 Setup outline(const StepContext& pipeline, const steps::Recipe& recipe) {
   return {pipeline.factory, recipe, pipeline.task.cache(), /*with_trainer=*/false};
-}
-
-bool has_weights(const StepOutput& output) {
-  return !output.models.empty() && !output.models.front().weights.empty();
 }
 
 /// The record of a step's best model, if the step did more than to pass it on.

@@ -113,10 +113,8 @@ class ExportStep final : public PipeStep {
   };
 
   ExportStep(Params params, const StepContext& step) : params_(std::move(params)), step_(step) {
-    for (const char* section : {"search_space", "search_algorithm", "evaluator"}) {
-      if (!step.section(section).is_null())
-        throw InputError(step.section(section).origin(), "an ExportPipeStep does not read this section");
-    }
+    steps::refuse_sections(step, {"search_space", "search_algorithm", "evaluator"},
+                           "an ExportPipeStep does not read this section");
   }
 
   [[nodiscard]] StepPlan plan() const override {
@@ -171,10 +169,7 @@ class FinalBundle final : public Finisher {
                          "a step cannot have this name: output/{} is for the pipeline's bundle", output.step);
       }
     }
-    const auto has_weights = [](const StepOutput& output) {
-      return !output.models.empty() && !output.models.front().weights.empty();
-    };
-    while (!step_.earlier.empty() && !has_weights(step_.earlier.back())) step_.earlier.pop_back();
+    while (!step_.earlier.empty() && !steps::has_weights(step_.earlier.back())) step_.earlier.pop_back();
     if (!step_.checking || step_.earlier.empty()) return;
     warn_if_int8_is_lost();
     if (!exported())

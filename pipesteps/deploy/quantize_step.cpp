@@ -37,10 +37,8 @@ class QuantizeStep final : public PipeStep {
   };
 
   QuantizeStep(Params params, const StepContext& step) : params_(std::move(params)), step_(step) {
-    for (const char* section : {"search_space", "search_algorithm"}) {
-      if (!step.section(section).is_null())
-        throw InputError(step.section(section).origin(), "a QuantizePipeStep does not read this section");
-    }
+    steps::refuse_sections(step, {"search_space", "search_algorithm"},
+                           "a QuantizePipeStep does not read this section");
   }
 
   [[nodiscard]] StepPlan plan() const override {

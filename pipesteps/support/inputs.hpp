@@ -30,6 +30,19 @@ struct Input {
 /// else that. There is at least one.
 std::vector<Input> find_inputs(const StepContext& step, const InputParams& params);
 
+/// Throws `reason` against the first of these sections that the step has.
+inline void refuse_sections(const StepContext& step, std::initializer_list<const char*> sections,
+                            std::string_view reason) {
+  for (const char* section : sections) {
+    if (!step.section(section).is_null()) throw InputError(step.section(section).origin(), "{}", reason);
+  }
+}
+
+/// Whether its best model is a trained one.
+inline bool has_weights(const StepOutput& output) {
+  return !output.models.empty() && !output.models.front().weights.empty();
+}
+
 /// The step's sections, less where its data lies: the data itself is compared.
 Value identity_of(const StepContext& step);
 

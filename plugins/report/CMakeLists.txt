@@ -17,4 +17,4 @@ add_custom_command(OUTPUT ${page} DEPENDS ${parts} ${PLOTLY_JS} assemble.cmake V
 set_source_files_properties(page.cpp PROPERTIES OBJECT_DEPENDS ${page} COMPILE_DEFINITIONS VEGA_PAGE="${page}")
 
 vega_add_support(report_data importance.cpp report_data.cpp)
-vega_add_builtin(html_report html_report.cpp page.cpp LINK report_data)
+vega_add_builtin(html_report html_report.cpp page.cpp LINK report_data Boost::headers)

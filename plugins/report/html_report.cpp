@@ -1,3 +1,5 @@
+#include <boost/algorithm/string/replace.hpp>
+
 #include "plugins/report/page.hpp"
 #include "plugins/report/report_data.hpp"
 #include "vega/files.hpp"
@@ -7,17 +9,7 @@ namespace vega::report {
 namespace {
 
 /// JSON that cannot end the `script` element that holds it.
-std::string embeddable(const Value& data) {
-  std::string text;
-  for (const char letter : to_json(data)) {
-    if (letter == '<') {
-      text += "\\u003c";
-    } else {
-      text += letter;
-    }
-  }
-  return text;
-}
+std::string embeddable(const Value& data) { return boost::replace_all_copy(to_json(data), "<", "\\u003c"); }
 
 class HtmlReport final : public Observer {
  public:
