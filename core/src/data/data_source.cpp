@@ -152,7 +152,8 @@ struct DataSource::State {
   [[nodiscard]] bool is_drawn(Split split) const { return split != Split::test && holdout.val > 0; }
 
   [[nodiscard]] std::vector<std::int32_t> indices(Split split) const {
-    if (!is_drawn(split) && !(spreads_limit && split == Split::train)) return count_to(sizes[split]);
+    const bool chosen = is_drawn(split) || (spreads_limit && split == Split::train);
+    if (!chosen) return count_to(sizes[split]);
     const std::int64_t count = outline.sizes[Split::train];
     if (!turns) return data::members(count_to(count), holdout, split == Split::val);
     const auto* first = reinterpret_cast<const std::int32_t*>(turns->content().data());
