@@ -56,7 +56,7 @@ def pair(figures: list[float]) -> str:
 
 def time_case(case: Case, scratch: Path, launcher: Executor, options: argparse.Namespace) -> None:
     cores = sorted(os.sched_getaffinity(0))[: 1 if case.on_one_core else None]
-    sizes = [size * (options.scale if case.scales else 1) for size in case.sizes]
+    sizes = [size * options.scale for size in case.sizes]
     seconds, mib, peer_seconds = [], [], []
     for size in sizes:
         folder = scratch / re.sub(r"\W+", "-", f"{case.title} {size}").strip("-")
@@ -70,14 +70,15 @@ def time_case(case: Case, scratch: Path, launcher: Executor, options: argparse.N
         if not options.keep:
             shutil.rmtree(folder)
     speed_ups = [peer / ours for peer, ours in zip(peer_seconds, seconds, strict=False)]
+    grows = len(sizes) > 1
     print_row(
         case.title,
-        f"{sizes[0]:,} / {sizes[1]:,} {case.unit}",
+        f"{sizes[0]:,} / {sizes[1]:,} {case.unit}" if grows else "",
         pair(seconds),
         case.peer,
         f"**{pair(speed_ups)}**" if speed_ups else "",
-        f"{mib[1]:,.0f}",
-        pair([seconds[1] / seconds[0], mib[1] / mib[0]]),
+        f"{mib[-1]:,.0f}",
+        pair([seconds[1] / seconds[0], mib[1] / mib[0]]) if grows else "",
     )
 
 

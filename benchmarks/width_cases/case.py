@@ -25,14 +25,14 @@ class Case:
     # "command", or a kind of class.
     kind: str
     name: str
-    sizes: tuple[int, int]
+    # The small and the large one, or 1 alone for work that takes no input.
+    sizes: tuple[int, ...]
     unit: str
     peer: str
     # Writes the input of a size into a folder. Not timed.
     prepare: Callable[[Path, int], Job]
     # Where the peer can use no more.
     on_one_core: bool = False
-    scales: bool = True
     # Tells apart the rows of one name.
     variant: str = ""
     # What it runs besides, as pairs of kind and name.

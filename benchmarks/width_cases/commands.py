@@ -139,13 +139,19 @@ def of_search(name: str, words: list[str], peer: Callable[[optuna.Study], object
     return Case("command", name, (300, 3000), "trials", "Optuna", partial(after_search, words, peer))
 
 
-def listing(folder: Path, kinds: int) -> Job:
-    return Job(["list", "dataset"] if kinds == 1 else ["list"], start_python)
+def without_input(*words: str) -> Case:
+    def prepare(folder: Path, _: int) -> Job:
+        return Job(words, start_python, lambda: shutil.rmtree(folder / "mine", ignore_errors=True))
+
+    return Case("command", words[0], (1,), "", PYTHON, prepare)
 
 
 CASES = [
     Case("command", "--dry-run", (2, 20), "ResNet-50s", "PyTorch, meta device", dry_run),
-    Case("command", "list", (1, 24), "kinds", PYTHON, listing, scales=False),
+    without_input("list"),
+    without_input("schema"),
+    without_input("reference"),
+    without_input("new-plugin", "mine", "--kind", "dataset"),
     Case("command", "init", (50_000, 500_000), "rows", "pandas", init_table, variant="table"),
     Case("command", "init", (1000, 10_000), "files", "torchvision", init_images, variant="images"),
     Case(
