@@ -39,7 +39,7 @@ def write_pth(model: nn.Module, file: Path) -> None:
     write_onnx(model, file.with_suffix(".onnx"))
 
 
-def export(pipe_step: Section, write: Callable[[nn.Module, Path], None], folder: Path, thousands: int) -> Job:
+def export(step: Section, write: Callable[[nn.Module, Path], None], folder: Path, thousands: int) -> Job:
     description = models.resnet(thousands)
     model = models.build(description, models.SHAPE).eval()
     save_file(model.state_dict(), folder / "peer.safetensors")
@@ -48,19 +48,24 @@ def export(pipe_step: Section, write: Callable[[nn.Module, Path], None], folder:
         model.load_state_dict(load_file(folder / "peer.safetensors"))
         write(model, folder / "peer.model")
 
-    pipe_step = pipe_step | {"models_folder": str(models.trained_models(folder, description))}
-    step = {"pipe_step": pipe_step, "dataset": models.synthetic(models.BATCH, val=models.BATCH)}
-    return Job(write_config(folder, pipeline(export=step)), peer)
+    pipe_step = step["pipe_step"] | {"models_folder": str(models.trained_models(folder, description))}
+    dataset = models.synthetic(models.BATCH, val=models.BATCH)
+    return Job(
+        write_config(folder, pipeline(export=step | {"pipe_step": pipe_step, "dataset": dataset})), peer
+    )
 
 
-def exporter(name: str, pipe_step: Section, write: Callable[[nn.Module, Path], None]) -> Case:
-    prepare = partial(export, pipe_step, write)
-    also = (("pipe_step", pipe_step["type"]),)
-    return Case("exporter", name, (500, 5000), "k weights", "PyTorch", prepare, also=also)
+def exporter(name: str, write: Callable[[nn.Module, Path], None], **step: Section) -> Case:
+    also = (("pipe_step", step["pipe_step"]["type"]),)
+    return Case(
+        "exporter", name, (500, 5000), "k weights", "PyTorch", partial(export, step, write), also=also
+    )
 
 
 CASES = [
-    exporter("Onnx", {"type": "ExportPipeStep", "formats": ["onnx"]}, write_onnx),
-    exporter("TorchScript", {"type": "ExportPipeStep", "formats": ["torchscript"]}, write_torchscript),
-    exporter("Pth", {"type": "BenchmarkPipeStep"}, write_pth),
+    exporter("Onnx", write_onnx, pipe_step={"type": "ExportPipeStep", "formats": ["onnx"]}),
+    exporter(
+        "TorchScript", write_torchscript, pipe_step={"type": "ExportPipeStep", "formats": ["torchscript"]}
+    ),
+    exporter("Pth", write_pth, pipe_step={"type": "TrainPipeStep"}, trainer={"epochs": 0}),
 ]
