@@ -51,13 +51,13 @@ Value scores(const Workplace& place, const std::string& step) {
   return parse_json(read_file(result(place, step, "performance_", ".json")));
 }
 
-/// Runs what `vega init` proposes, for a few epochs.
+/// Runs what `vega init` proposes, for a few epochs, and on one worker so that the result is always the same.
 Value scores_after_init(const Workplace& place, const Words& arguments) {
   const Outcome proposed = place.vega(arguments);
   EXPECT_TRUE(succeeded(proposed));
   EXPECT_TRUE(succeeded(place.run(
-      proposed.out,
-      {"--set", "search.search_algorithm.policy={total_epochs: 16, min_epochs: 2, max_epochs: 8}"})));
+      proposed.out, {"--set", "general.workers=1", "--set",
+                     "search.search_algorithm.policy={total_epochs: 40, min_epochs: 4, max_epochs: 16}"})));
   return scores(place, "refit");
 }
 
