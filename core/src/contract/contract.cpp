@@ -36,6 +36,21 @@ Value results_of(const std::filesystem::path& task) {
   return results;
 }
 
+/// Null for an event that ends no epoch.
+Value trial_of_epoch(const Value& event) {
+  return event["event"] == Value("epoch") ? Value::List{event["step"], event["trial"]} : Value();
+}
+
+/// An event past the middle that lies between two epochs of its own trial, or null.
+Value event_amid_a_turn(const Value::List& events) {
+  for (std::size_t i = events.size() / 2; i > 0 && i + 1 < events.size(); ++i) {
+    const Value trial = trial_of_epoch(events[i]);
+    if (!trial.is_null() && trial == trial_of_epoch(events[i - 1]) && trial == trial_of_epoch(events[i + 1]))
+      return events[i];
+  }
+  return {};
+}
+
 void check_pipeline(Rig& rig) {
   PipelineOptions options = rig.options("whole");
   options.on_event = [&](const Value& event) { rig.events.push_back(event); };
@@ -45,11 +60,17 @@ void check_pipeline(Rig& rig) {
 
   options = rig.options("resumed");
   std::size_t events = 0;
-  options.on_event = [&](const Value& /*event*/) { ++events; };
+  // A short training may be over before `should_stop` is asked again.
+  options.on_event = [&, last = event_amid_a_turn(rig.events)](const Value& event) {
+    ++events;
+    if (!last.is_null() && trial_of_epoch(event) == trial_of_epoch(last) && event["epoch"] == last["epoch"])
+      throw Interrupted();
+  };
   options.should_stop = [&] { return 2 * events >= rig.events.size(); };
   try {
     Pipeline(options).run();
   } catch (const Interrupted&) {
+    options.on_event = {};
     options.should_stop = {};
     options.resume = true;
     Pipeline(options).run();

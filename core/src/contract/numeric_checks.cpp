@@ -6,6 +6,7 @@
 #include <future>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "contract/rig.hpp"
 #include "vega/engine.hpp"
@@ -80,7 +81,7 @@ void check_loss(Rig& rig, const ClassInfo& info) {
   for (std::int64_t sample = 0; sample < whole.batch.size; ++sample) {
     Scored alone = whole.part(sample, sample + 1);
     const double total = evaluate(alone).total;
-    const Floats claimed = gradient;
+    const Floats claimed = std::exchange(gradient, {});
     for (std::size_t i = 0; i < claimed.size() && ++probes <= kMostProbes; ++i) {
       const float at = alone.outputs[i];
       const auto slope = [&](float step) {

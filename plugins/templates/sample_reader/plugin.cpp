@@ -82,20 +82,22 @@ class SparseReader final : public vega::SampleReader {
 
 class SparseDataset final : public vega::Dataset {
  public:
-  struct Params : SparseReader::Params {
+  struct Params {
+    SparseReader::Params format;
     std::filesystem::path file;
     int classes = 2;
     void describe(vega::Schema& s) {
-      SparseReader::Params::describe(s);
+      format.describe(s);
       s.field("data_path", file, "The training data.").required().existing();
       s.field("classes", classes, "Labels count from 0.").at_least(2);
     }
   };
   explicit SparseDataset(Params params)
-      : params_(std::move(params)), rows_(SparseFile(params_.file, params_.features).read(INT64_MAX)) {}
+      : params_(std::move(params)),
+        rows_(SparseFile(params_.file, params_.format.features).read(INT64_MAX)) {}
 
   [[nodiscard]] vega::Signature signature() const override {
-    return {.inputs = {{.name = "features", .shape = {params_.features}}}, .outputs = params_.classes};
+    return {.inputs = {{.name = "features", .shape = {params_.format.features}}}, .outputs = params_.classes};
   }
   [[nodiscard]] std::int64_t size(vega::Split split) const override {
     return split == vega::Split::train ? std::ssize(rows_) : 0;
@@ -106,7 +108,7 @@ class SparseDataset final : public vega::Dataset {
   }
   [[nodiscard]] std::vector<std::filesystem::path> files() const override { return {params_.file}; }
   [[nodiscard]] vega::Value reader() const override {
-    return vega::Value::Map{{"type", "MyClass"}, {"features", params_.features}};
+    return vega::Value::Map{{"type", "MyClass"}, {"features", params_.format.features}};
   }
 
  private:

@@ -19,8 +19,8 @@ TEST(NewPlugin, WritesAProjectThatPassesItsContractAndRuns) {
     return succeeded(Process(command, place / "hill-climb").wait());
   };
   ASSERT_TRUE(run({CMAKE_PROGRAM, "-S.", "-Bbuild", "-Dvega_ROOT=" + build_folder().string(), "-G", GENERATOR,
-                   "-DCMAKE_MAKE_PROGRAM=" MAKE_PROGRAM, "-DCMAKE_CXX_COMPILER=" COMPILER,
-                   "-DCMAKE_BUILD_TYPE=None"}));
+                   fmt::format("-DCMAKE_MAKE_PROGRAM={}", MAKE_PROGRAM),
+                   fmt::format("-DCMAKE_CXX_COMPILER={}", COMPILER), "-DCMAKE_BUILD_TYPE=None"}));
   ASSERT_TRUE(run({CMAKE_PROGRAM, "--build", "build"}));
   EXPECT_TRUE(run({CTEST_PROGRAM, "--test-dir", "build", "--output-on-failure", "--no-tests=error"}));
 
