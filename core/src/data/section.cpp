@@ -33,7 +33,9 @@ void LoaderKeys::describe(Schema& s) {
           "has a validation split.")
       .above(0)
       .at_most(1);
-  s.field("limit", limit, "Use only the first N training samples.").at_least(1);
+  s.field("limit", limit,
+          "Use only N training samples: the first, or a draw by class if the data is sorted by class.")
+      .at_least(1);
   s.field(
        "folds", folds,
        "A search scores each trial by cross-validation on this many folds; 1 holds a part out. By default 1, "
