@@ -12,8 +12,6 @@
 namespace vega::deploy {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Writes the bundle of `recipe` into the empty `folder`, in these `formats` and with ONNX's `opset`, and
 /// packs it into `archive` if that is given.
 class BundleJob final : public Job {
