@@ -18,11 +18,8 @@ class RefitStep final : public TrainingStep {
 
  private:
   static TrainingStep::Params checked_params(const StepContext& step) {
-    for (const char* section : {"dataset", "model", "trainer"}) {
-      if (step.section(section).is_null()) continue;
-      throw InputError(step.section(section).origin(),
-                       "a refit takes this from its search; to change it, use a TrainPipeStep");
-    }
+    refuse_sections(step, {"dataset", "model", "trainer"},
+                    "a refit takes this from its search; to change it, use a TrainPipeStep");
     if (step.earlier.empty() || step.config[step.earlier.back().step]["search_space"].is_null()) {
       throw ParameterError("", "the step before it must be a search");
     }

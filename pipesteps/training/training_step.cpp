@@ -65,10 +65,7 @@ TrainingStep::TrainingStep(const Params& params, const StepContext& step)
       ranks_(params.ranks.value_or(1)),
       inputs_(find_inputs(step, params.inputs)),
       evaluation_(step.section("evaluator")) {
-  for (const char* section : {"search_space", "search_algorithm"}) {
-    if (step.section(section).is_null()) continue;
-    throw InputError(step.section(section).origin(), "only a SearchPipeStep reads this section");
-  }
+  refuse_sections(step, {"search_space", "search_algorithm"}, "only a SearchPipeStep reads this section");
 }
 
 StepPlan TrainingStep::plan() const {
