@@ -234,6 +234,8 @@ std::unique_ptr<DataSource> DataSource::fold(int index) const {
 
 std::string DataSource::fingerprint() const {
   std::string text = state_->opened().fingerprint();
+  // The same section then means other samples.
+  if (state_->spreads_limit) text = checksum(text + " spread");
   if (!state_->outline.any_size) return text;
   for (const Split split : kSplits) text += state_->pictures[split]->fingerprint();
   return checksum(text);
