@@ -1,23 +1,18 @@
 // Evolves where a ResNet doubles its channels and halves its resolution.
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "algorithms/parts/pareto.hpp"
 #include "algorithms/parts/variation.hpp"
 #include "algorithms/register.hpp"
 #include "algorithms/schedules/flat.hpp"
+#include "plugins/networks/resnet_depths.hpp"
 
 namespace vega::search {
 namespace {
 
 using Bits = std::vector<int>;
-
-/// The blocks in each stage of a ResNet.
-const std::map<std::int64_t, std::vector<int>> kStages = {{18, {2, 2, 2, 2}},   {20, {3, 3, 3, 2}},
-                                                          {34, {3, 4, 6, 3}},   {50, {3, 4, 6, 3}},
-                                                          {101, {3, 4, 23, 3}}, {152, {3, 8, 36, 3}}};
 
 /// Between the space's counts and the network's lists, which have a bit for each block.
 class BackboneCodec {
@@ -71,8 +66,8 @@ class BackboneCodec {
 
  private:
   static Bits standard_pattern(const Value& depth) {
-    const auto stages = kStages.find(depth.as_int());
-    if (stages == kStages.end())
+    const auto stages = networks::kResNetBlocks.find(depth.as_int());
+    if (stages == networks::kResNetBlocks.end())
       throw InputError(depth.origin(), "a ResNet's depth is 18, 20, 34, 50, 101 or 152, not {}", depth);
     Bits bits;
     for (const int blocks : stages->second) {

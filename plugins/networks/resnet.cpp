@@ -1,10 +1,9 @@
 // The ResNet family, with Vega's parameter names.
 
 #include <algorithm>
-#include <array>
-#include <map>
 
 #include "plugins/networks/parts.hpp"
+#include "plugins/networks/resnet_depths.hpp"
 
 namespace vega::networks {
 namespace {
@@ -117,11 +116,8 @@ struct Backbone {
 
   /// For each block, 1 if it starts a stage other than the first.
   [[nodiscard]] Flags stage_starts() const {
-    static const std::map<int, std::array<int, kStages>> block_counts = {
-        {18, {2, 2, 2, 2}}, {20, {3, 3, 3, 2}},   {34, {3, 4, 6, 3}},
-        {50, {3, 4, 6, 3}}, {101, {3, 4, 23, 3}}, {152, {3, 8, 36, 3}}};
-    const auto counts = block_counts.find(depth);
-    if (counts == block_counts.end()) {
+    const auto counts = kResNetBlocks.find(depth);
+    if (counts == kResNetBlocks.end()) {
       throw ParameterError(depth_name, "the depth must be 18, 20, 34, 50, 101 or 152, got {}", depth);
     }
     Flags starts;
