@@ -10,8 +10,13 @@ namespace {
 constexpr double kLeastShareForResults = 0.03;
 /// The evaluator and the report each score the test split, at a third of the cost of training on it.
 constexpr double kTestingCost = 2.0 / 3;
-/// Later steps also prune, evaluate and start workers.
-constexpr double kMargin = 1.3;
+/// What an epoch of a later step takes, against one of a search's trial. It may have more samples or a
+/// teacher, but it has all the cores, which a model that is not tiny can use.
+constexpr double kLaterEpoch = 1.3;
+constexpr double kLaterEpochOnMoreCores = 0.8;
+constexpr double kLeastFlopsForThreads = 1e-3;
+/// Later steps also prune, validate and start workers.
+constexpr double kEpochsBetweenSteps = 2;
 /// However long the later work, a step keeps half of the time.
 constexpr double kMostReserved = 0.5;
 
@@ -22,7 +27,9 @@ double seconds_per_epoch(const TrialRecord& trial) {
 }
 
 TimeLimit::TimeLimit(const Settings& settings, const StepRun& run)
-    : run_(run), limited_(settings.time_limit.has_value()) {
+    : run_(run),
+      limited_(settings.time_limit.has_value()),
+      shares_cores_(settings.workers > 1 && !settings.threads && settings.gpus == 0 && settings.cores > 1) {
   if (!limited_) return;
   until_deadline_ = seconds_between(start_, run.deadline);
   least_for_results_ = kLeastShareForResults * *settings.time_limit;
@@ -56,7 +63,11 @@ Clock::time_point TimeLimit::for_training(std::int64_t epochs) const {
 }
 
 Clock::time_point TimeLimit::for_search() const {
-  const double needed = kMargin * epoch_seconds() * static_cast<double>(run_.later_epochs);
+  const bool speeds_up =
+      shares_cores_ && model_ != nullptr && model_->value("flops", {}).value_or(0) >= kLeastFlopsForThreads;
+  const double epochs =
+      (speeds_up ? kLaterEpochOnMoreCores : kLaterEpoch) * static_cast<double>(run_.later_epochs);
+  const double needed = epochs > 0 ? (epochs + kEpochsBetweenSteps) * epoch_seconds() : 0;
   return after((seconds() - std::min(needed, kMostReserved * seconds())) / (1 + run_.later_searches));
 }
 

@@ -31,6 +31,8 @@ class TimeLimit {
 
   const StepRun& run_;
   bool limited_;
+  /// Whether a search's trials have only a part of the cores each.
+  bool shares_cores_;
   Clock::time_point start_ = Clock::now();
   double until_deadline_ = 0;
   double least_for_results_ = 0;
