@@ -1,5 +1,6 @@
 """What the runs of a job come to: a row of the table, and a panel of the picture."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -31,12 +32,18 @@ class Heat:
     # A whole run for each share of the peer's time.
     ours: dict[float, Point]
 
+    @staticmethod
+    def read(file: Path) -> "Heat":
+        kept = json.loads(file.read_text())
+        runs = {float(share): Point(**point) for share, point in kept["ours"].items()}
+        return Heat(kept["peer_seconds"], [Point(**point) for point in kept["peer"]], runs)
+
     def peer_at(self, seconds: float) -> float | None:
         return next((point.test for point in reversed(self.peer) if point.seconds <= seconds), None)
 
 
 def print_table(races: dict[Job, list[Heat]]) -> None:
-    shares = list(next(iter(races.values()))[0].ours)
+    shares = sorted(next(iter(races.values()))[0].ours)
     names = [f"vega, 1/{1 / share:g} of the time" if share < 1 else "vega, the same time" for share in shares]
     print_header("Job", "Test score", "Peer's time", "Peer", *names)
     for job, heats in races.items():
@@ -64,7 +71,7 @@ def draw_panel(axes: plt.Axes, job: Job, heats: list[Heat]) -> None:
     axes.plot(end, final, "o-", color=COLORS["peer"], label="Optuna and PyTorch")
     axes.axhline(final, color=COLORS["peer"], linestyle=":", linewidth=1)
 
-    runs = [[heat.ours[share] for heat in heats] for share in heats[0].ours]
+    runs = [[heat.ours[share] for heat in heats] for share in sorted(heats[0].ours)]
     middle = [(median(run.seconds for run in each), median(run.test for run in each)) for each in runs]
     axes.plot(*zip(*middle, strict=True), "o-", color=COLORS["vega"], label="vega")
     single = {
