@@ -67,7 +67,9 @@ Clock::time_point TimeLimit::for_search() const {
       shares_cores_ && model_ != nullptr && model_->value("flops", {}).value_or(0) >= kLeastFlopsForThreads;
   const double epochs =
       (speeds_up ? kLaterEpochOnMoreCores : kLaterEpoch) * static_cast<double>(run_.later_epochs);
-  const double needed = epochs > 0 ? (epochs + kEpochsBetweenSteps) * epoch_seconds() : 0;
+  // However quick the later training, the search's own results are written before it can begin.
+  const double needed =
+      epochs > 0 ? std::max((epochs + kEpochsBetweenSteps) * epoch_seconds(), least_for_results_) : 0;
   return after((seconds() - std::min(needed, kMostReserved * seconds())) / (1 + run_.later_searches));
 }
 

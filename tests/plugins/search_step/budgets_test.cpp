@@ -123,6 +123,21 @@ train: {pipe_step: {type: TrainPipeStep}, trainer: {ref: s.trainer, epochs: 1000
   EXPECT_EQ(std::stod(trained.at("accuracy")), std::stod(trained.at("x")) + std::stod(trained.at("epochs")));
 }
 
+TEST_F(Budgets, ASearchLeavesTimeForItsOwnResultsBeforeAQuickTraining) {
+  ASSERT_TRUE(succeeded(search_network(R"(
+general: {time_limit: 3s, workers: 1}
+pipeline: [s, train]
+s: {search_algorithm: {type: Auto}}
+train: {pipe_step: {type: TrainPipeStep}, trainer: {ref: s.trainer, epochs: 1}})")));
+  std::vector<double> turns;
+  for (const Value& turn : events("turn")) {
+    if (turn["step"] == "s") turns.push_back(turn["time"].as_double());
+  }
+  ASSERT_GT(turns.size(), 1);
+  // The clock is read between any two turns, so this holds on a machine of any speed.
+  EXPECT_LT(turns.end()[-2] - turns.front(), 0.94 * 3);
+}
+
 TEST_F(Budgets, ATrainingThatIsCutShortKeepsItsBestEpoch) {
   ASSERT_TRUE(ended_with(search_network(R"(
 general: {time_limit: 4s}
